@@ -1,0 +1,1 @@
+"""What is known about agents, and what follows from it. No I/O, and no client's field names."""

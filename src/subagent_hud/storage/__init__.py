@@ -1,0 +1,1 @@
+"""Files: following logs, the cache, and where things are kept."""

@@ -1,0 +1,74 @@
+"""The disposable cache: private, atomic, checksummed, versioned and pruned. Losing it costs only time."""
+
+from __future__ import annotations
+
+import marshal
+import os
+import sys
+import time
+from zlib import adler32, crc32
+
+import subagent_hud
+from subagent_hud.storage.files import list_folder, modified_at, own_folder, read_bytes, remove, write_atomically
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+LARGEST = 1 << 30
+KEEP_FOR = 7 * 86400
+
+
+class Cache:
+    def __init__(self) -> None:
+        self.folder = own_folder("CACHE")
+        # The file's time tells apart two installs from git that carry the same version.
+        self.version = f"{subagent_hud.__version__} {modified_at(subagent_hud.__file__)} {sys.hexversion} "
+
+    def load(self, key: str) -> Any:
+        """What was saved under this key by this install, or None."""
+        if not self.is_private():
+            return None
+        data = memoryview(read_bytes(self._path(key), LARGEST))
+        return marshal.loads(data[4:]) if data and data[:4] == self._checksum(key, data[4:]) else None
+
+    def save(self, key: str, value: Any) -> bool:
+        path, data = self._path(key), marshal.dumps(value)
+        try:
+            if not os.path.exists(path):
+                os.makedirs(self.folder, 0o700, exist_ok=True)
+                self._prune()
+            if not self.is_private():
+                return False
+            write_atomically(path, self._checksum(key, data) + data)
+        except OSError:
+            return False
+        return True
+
+    def drop(self, key: str) -> None:
+        remove(self._path(key))
+
+    def is_private(self) -> bool:
+        """marshal trusts its input, so a folder that someone else can write to is not used."""
+        try:
+            status = os.stat(self.folder)
+        except OSError:
+            return False
+        return sys.platform == "win32" or (status.st_uid == os.geteuid() and not status.st_mode & 0o022)
+
+    def _path(self, key: str) -> str:
+        name = key.encode(errors="replace")
+        return f"{self.folder}/{crc32(name):08x}{adler32(name):08x}.bin"
+
+    def _checksum(self, key: str, data: bytes | memoryview) -> bytes:
+        return crc32(data, crc32((self.version + key).encode(errors="replace"))).to_bytes(4)
+
+    def _prune(self) -> None:
+        """At most once a day."""
+        marker, now = f"{self.folder}/pruned", time.time()
+        if now - modified_at(marker) > 86400 and self.is_private():
+            write_atomically(marker, b"")
+            for name in list_folder(self.folder):
+                path = f"{self.folder}/{name}"
+                if name.endswith((".bin", ".tmp")) and now - modified_at(path) > KEEP_FOR:
+                    remove(path)

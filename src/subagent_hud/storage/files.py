@@ -1,0 +1,101 @@
+"""Where things are kept, and reading and writing whole files."""
+
+from __future__ import annotations
+
+import os
+import stat
+import sys
+
+from subagent_hud.fields import parse_object
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import BinaryIO
+
+    from subagent_hud.fields import Json
+
+LARGEST_DOCUMENT = 16 << 20
+PLATFORM_FOLDERS = {  # Linux, macOS, Windows
+    "CONFIG": ("~/.config", "~/Library/Application Support", "APPDATA"),
+    "STATE": ("~/.local/state", "~/Library/Application Support", "LOCALAPPDATA"),
+    "CACHE": ("~/.cache", "~/Library/Caches", "LOCALAPPDATA"),
+}
+
+
+def own_folder(purpose: str) -> str:
+    """Our CONFIG, STATE or CACHE folder."""
+    base = os.environ.get(f"XDG_{purpose}_HOME", "")
+    if os.path.isabs(base):  # a relative one would point into whichever repository we run in
+        return os.path.join(base, "subagent-hud")
+    linux, mac, windows = PLATFORM_FOLDERS[purpose]
+    if sys.platform == "win32":
+        return os.path.join(os.environ.get(windows) or os.path.expanduser("~"), "subagent-hud", purpose.lower())
+    return os.path.join(os.path.expanduser(mac if sys.platform == "darwin" else linux), "subagent-hud")
+
+
+def is_plain_name(name: str) -> bool:
+    """Whether an id from a log can be part of a path without leading elsewhere."""
+    return 0 < len(name) < 200 and name[0] != "." and name.isprintable() and not set(name) & {"/", "\\", ":"}
+
+
+def open_regular(path: str) -> BinaryIO:
+    """Open a file to read. A FIFO or device raises OSError instead of blocking."""
+    extra = getattr(os, "O_NONBLOCK", 0)
+    file = open(path, "rb", opener=lambda name, flags: os.open(name, flags | extra))  # noqa: SIM115
+    if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+        file.close()
+        raise OSError(0, "Not a regular file", path)
+    return file
+
+
+def read_bytes(path: str, limit: int = LARGEST_DOCUMENT) -> bytes:
+    """The first `limit` bytes of a file, or none if it cannot be read."""
+    try:
+        with open_regular(path) as file:
+            return file.read(min(limit, os.fstat(file.fileno()).st_size or 4096))  # files in /proc claim no size
+    except (OSError, ValueError):
+        return b""
+
+
+def read_json(path: str) -> Json:
+    """The object in a file, or an empty one."""
+    return parse_object(read_bytes(path))
+
+
+def list_folder(path: str) -> list[str]:
+    try:
+        return os.listdir(path)
+    except (OSError, ValueError):
+        return []
+
+
+def modified_at(path: str) -> float:
+    """Zero if there is no such file."""
+    try:
+        return os.stat(path).st_mtime
+    except (OSError, ValueError):
+        return 0
+
+
+def write_atomically(path: str, data: bytes, mode: int = 0o600, *, durable: bool = False) -> None:
+    """Readers see the old content or the new. `durable` makes that hold across a power cut too."""
+    temporary = f"{path}.{os.urandom(6).hex()}.tmp"
+    try:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        if mode != 0o600:
+            os.chmod(temporary, mode)
+        os.replace(temporary, path)
+    except OSError:
+        remove(temporary)
+        raise
+
+
+def remove(path: str) -> None:
+    try:
+        os.unlink(path)
+    except OSError:
+        pass
