@@ -1,0 +1,215 @@
+"""Claude Code, from release 1.0 on. Modules for the rarer kinds of agent are imported only when one turns up."""
+
+from __future__ import annotations
+
+import os
+
+from subagent_hud.agents.entry import WORKFLOW
+from subagent_hud.clients.base import Client, Source, terminal_size
+from subagent_hud.clients.claude import presence, records
+from subagent_hud.clients.claude.layout import META, Layout, winning_status_line
+from subagent_hud.fields import moment, number, obj, text
+from subagent_hud.storage.files import list_folder, read_bytes, read_json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from subagent_hud.agents.entry import AgentEntry
+    from subagent_hud.agents.map import AgentMap
+    from subagent_hud.agents.snapshot import Presence
+    from subagent_hud.clients.base import Host
+    from subagent_hud.fields import Json
+    from subagent_hud.storage.tail import Tail
+
+SKIM_FROM = 40  # lines in a batch; fewer are not worth an import
+OWN_MODEL_CALLS = "acompact-", "aprompt_suggestion-"  # files of these lie among the agents' (2.1.39)
+MOST_STRAYS = 200
+
+
+class Reader(Client):
+    name, title, color = "claude", "Claude Code", "yellow"
+    skip = b'{"type":"api-request', b'{"type":"file-history-', b'{"type":"tools-used"'
+
+    @classmethod
+    def locate(cls, path: str, session_id: str | None) -> Source:
+        from subagent_hud.clients.claude.finding import locate
+
+        return locate(path, session_id)
+
+    @classmethod
+    def sessions(cls, folder: str | None, since: float = 0) -> Iterator[Source]:
+        from subagent_hud.clients.claude.finding import sessions
+
+        return sessions(folder, since)
+
+    @classmethod
+    def is_child(cls, source: Source) -> bool:
+        from subagent_hud.clients.claude.finding import is_teammate
+
+        return is_teammate(source.path)
+
+    @classmethod
+    def read_payload(cls, payload: Json) -> Host:
+        host = super().read_payload(payload)
+        if path := text(payload.get("transcript_path")):
+            host.source = Source(cls.name, os.path.abspath(path), Layout(path).id)
+        host.persona = text(obj(payload.get("agent")).get("name"))
+        for label, key in (("5h", "five_hour"), ("7d", "seven_day")):
+            window = obj(obj(payload.get("rate_limits")).get(key))
+            if (used := number(window.get("used_percentage"))) is not None:
+                host.limits += ((label, used, moment(window.get("resets_at"))),)
+        setting = winning_status_line(host.project)[1]
+        host.patience = max(number(setting.get("refreshInterval")) or 0, 1)
+        if host.width:
+            host.width = max(host.width - 4 - 2 * int(number(setting.get("padding")) or 0), 1)
+        if lines := terminal_size("LINES"):
+            host.rows = max((lines // 2 - 5) // 2, 1)  # the client's own agent panel needs the other half
+        return host
+
+    def __init__(self, source: Source, agents: AgentMap, notes: Json, tail: Tail) -> None:
+        super().__init__(source, agents, notes, tail)
+        self.layout = Layout(source.path)
+
+    def read(self, record: Json, owner: AgentEntry) -> None:
+        if owner is self.agents.main and record.get("isSidechain") is True:
+            from subagent_hud.clients.claude.strays import inline_owner
+
+            if not (inline := inline_owner(self, record)):
+                return
+            owner = inline
+        records.track(self, record, owner)
+        records.coordinate(self, record, owner)
+
+    def read_lines(self, lines: list[bytes], owner: AgentEntry) -> None:
+        if owner is self.agents.main and (len(lines) >= SKIM_FROM or "held" in self.notes):
+            from subagent_hud.clients.claude.skim import skim_main
+
+            skim_main(self, lines)
+            self.trim_if_crowded(owner)
+        else:
+            super().read_lines(lines, owner)
+
+    def log_of(self, entry: AgentEntry) -> str | None:
+        notes = entry.notes
+        if "path" in notes or "agent" not in notes:
+            return notes.get("path") or super().log_of(entry)
+        return self.layout.agent_file(notes["agent"], entry.workflow_id) + ".jsonl"
+
+    def follow(self, entry: AgentEntry) -> None:
+        if entry.kind == WORKFLOW:
+            from subagent_hud.clients.claude.workflows import follow_workflow
+
+            follow_workflow(self, entry)
+            return
+        if "log" not in entry.notes and entry is not self.agents.main:
+            self._find_log(entry)
+        if "meta" not in entry.notes and "agent" in entry.notes:
+            self.apply_meta(entry, read_json(self.layout.agent_file(entry.notes["agent"], entry.workflow_id) + META))
+        super().follow(entry)
+        if entry is self.agents.main:
+            self.catch_up_main()
+
+    def last_look(self, entry: AgentEntry) -> None:
+        if entry.kind == WORKFLOW or entry.team or "log" in entry.notes:
+            self.follow(entry)
+        elif path := self.log_of(entry):
+            from subagent_hud.clients.claude.skim import skim_agent
+
+            skim_agent(self, path, entry)
+
+    def discover(self) -> None:
+        """A reply reaches the disk after its tools start, so an agent's files can precede its launch call."""
+        folder = self.layout.subagents
+        if self.tail.changed(folder, self.notes, "subagents"):
+            self.adopt_files(folder)
+        if self.tail.changed(f"{folder}/workflows", self.notes, "workflows"):
+            from subagent_hud.clients.claude.workflows import adopt_workflows
+
+            adopt_workflows(self)
+        if self.notes.get("untied"):
+            from subagent_hud.clients.claude.strays import tie_strays
+
+            tie_strays(self)
+
+    def advance(self) -> None:
+        super().advance()
+        self._share_out_tasks()
+
+    def finish_pipe(self) -> None:
+        self.catch_up_main()
+        super().finish_pipe()
+        self._share_out_tasks()
+
+    def presence(self, *, probe: bool, calling: bool) -> Presence:
+        return presence.read_presence(self, probe=probe, calling=calling)
+
+    def folders(self) -> list[str]:
+        layout = self.layout
+        runs = [f"{layout.subagents}/workflows/{id}" for id, e in self.agents.entries.items() if e.kind == WORKFLOW]
+        return [*super().folders(), layout.folder, layout.subagents, layout.states, *layout.task_lists, *runs]
+
+    def adopt_files(self, folder: str, workflow: AgentEntry | None = None) -> None:
+        """Create the agents whose files are in a folder and that no launch call has introduced."""
+        names = list_folder(folder)
+        logs = {name[6:-6] for name in names if name.startswith("agent-") and name.endswith(".jsonl")}
+        metas = {name[6 : -len(META)] for name in names if name.startswith("agent-") and name.endswith(META)}
+        for id in sorted(id for id in logs | metas if id not in self.agents and not id.startswith(OWN_MODEL_CALLS)):
+            stem = f"{folder}/agent-{id}"
+            meta = read_json(stem + META) if id in metas else {}
+            if not workflow and not meta.get("toolUseId"):
+                strays = self.notes.setdefault("strays", {})
+                strays.setdefault(id, (stem + ".jsonl", None))
+                records.forget_oldest(strays, MOST_STRAYS)
+            if not meta:
+                continue
+            if not workflow and (id not in logs or read_bytes(stem + ".jsonl", 15) == b'{"parentUuid":"'):
+                from subagent_hud.clients.claude.strays import carry_over
+
+                if not carry_over(self, id, meta, writes_here=id in logs):
+                    continue
+            if call_id := text(meta.get("toolUseId")):
+                records.tie(self, call_id, id)
+            entry = self.agents.spawn(id, None)
+            entry.notes["agent"] = id
+            entry.workflow_id = workflow and workflow.id
+            self.apply_meta(entry, meta)
+
+    def apply_meta(self, entry: AgentEntry, meta: Json) -> None:
+        if not meta:
+            return
+        entry.notes["meta"] = True
+        teammate = meta.get("taskKind") == "in_process_teammate"
+        entry.describe(
+            type=meta.get("spawnedAgentType" if teammate else "agentType"),  # a teammate's agentType is its name
+            name=meta.get("name"),
+            description=meta.get("description"),
+            team=teammate and (meta.get("teamName") or "team"),
+        )
+        if teammate:
+            self.notes.setdefault("teammates", {}).setdefault(entry.name or "", entry.id)
+        entry.hint(asked_model=meta.get("model") != "inherit" and meta.get("model"))
+        if parent := text(meta.get("parentAgentId")):
+            entry.hint(parent_id=self.agents.key(parent))
+        self.tail.moved = True
+
+    def catch_up_main(self) -> None:
+        """Apply the lines that skimming held back."""
+        for record in self.tail.parse(self.notes.pop("held", ())):
+            records.track(self, record, self.agents.main)
+
+    def _share_out_tasks(self) -> None:
+        if "tasks" in self.notes or any(map(os.path.isdir, self.layout.task_lists)):
+            from subagent_hud.clients.claude.tasks import share_out_tasks
+
+            share_out_tasks(self)
+
+    def _find_log(self, entry: AgentEntry) -> None:
+        if "pane" in entry.notes and "path" not in entry.notes:
+            from subagent_hud.clients.claude.strays import find_pane
+
+            find_pane(self, entry)
+        elif "agent" in entry.notes:
+            beside = f"{os.path.dirname(self.source.path)}/agent-{entry.notes['agent']}.jsonl"  # 2.0
+            if os.path.exists(beside):
+                entry.notes["path"] = beside

@@ -1,0 +1,1 @@
+"""Configuration. `config` is what a tick reads; pydantic checks the file only when it changes."""

@@ -1,0 +1,57 @@
+"""The settings and their defaults."""
+
+from __future__ import annotations
+
+import os
+
+from subagent_hud.storage.files import own_folder
+from subagent_hud.storage.tail import stamp_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from subagent_hud.storage.cache import Cache
+
+DEFAULT_COLORS = {
+    "accent": "cyan", "running": "cyan", "waiting": "magenta", "idle": "blue",
+    "completed": "green", "failed": "red", "stopped": "yellow", "warning": "yellow",
+}  # fmt: skip
+
+
+class Config:
+    """Each is explained in `schema`."""
+
+    segments: tuple[str, ...] = (
+        "model", "folder", "branch", "persona", "context", "limits", "cost", "todos", "goal", "shells", "agents",
+    )  # fmt: skip
+    columns: tuple[str, ...] = ("label", "model", "task", "activity", "tools", "tokens", "clock")
+    agents = "rows"
+    rows = 5
+    main_row = False
+    finished_kept = 10
+    finished_shown = 2
+    fold_after = 30
+    silence = 300
+    glyphs = "unicode"
+    motion = True
+    names = False
+    colors = DEFAULT_COLORS
+
+    problems: tuple[str, ...] = ()  # not a setting: what was wrong with the file
+
+
+def config_path() -> str:
+    return os.path.join(own_folder("CONFIG"), "config.toml")
+
+
+def load_config(cache: Cache | None = None) -> Config:
+    config, path = Config(), config_path()
+    if stamp := stamp_of(path):
+        known, values = (cache and cache.load(path)) or (None, {})
+        if known != stamp:
+            from subagent_hud.settings.schema import read_settings
+
+            values = read_settings(path)
+            if cache:
+                cache.save(path, (stamp, values))
+        vars(config).update(values)
+    return config
