@@ -1,0 +1,3 @@
+from subagent_hud.cli import main
+
+main()
