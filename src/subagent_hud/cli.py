@@ -15,11 +15,16 @@ def main() -> None:
         sys.exit(run(arguments))
 
     gc.disable()  # the process ends before a collection could pay off
+    from subagent_hud.bundle import Bundle
+
+    sys.meta_path.insert(0, bundle := Bundle())
     if arguments == ["name-agent"]:
         from subagent_hud.names.hook import run_hook
 
-        os._exit(run_hook())
+        status = run_hook()
+    else:
+        from subagent_hud.once import run_once
 
-    from subagent_hud.once import run_once
-
-    os._exit(run_once(arguments))  # output is flushed, and tearing the interpreter down would add a tenth
+        status = run_once(arguments)
+    bundle.save()
+    os._exit(status)  # output is flushed, and tearing the interpreter down would add a tenth

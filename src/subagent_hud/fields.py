@@ -59,6 +59,11 @@ def count(value: object) -> int:
     return int(number(value) or 0)
 
 
+def total(value: object, keys: tuple[str, ...]) -> int:
+    """The sum of some of an object's counts."""
+    return sum([part for part in map(obj(value).get, keys) if type(part) is int and 0 < part < 1 << 50])
+
+
 def prose(content: object) -> str:
     """The text of a message whose content is a string or a list of blocks."""
     if isinstance(content, str):

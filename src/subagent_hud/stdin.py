@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import _thread
 import io
 import os
+import sys
 
 from jiter import from_json
 
@@ -13,9 +13,13 @@ from subagent_hud.fields import obj, parse
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import signal
+    from collections.abc import Callable
     from typing import Any, BinaryIO
 
     from subagent_hud.fields import Json
+else:
+    import _signal as signal  # without the enums, which take milliseconds to build
 
 PATIENCE = 2.0  # seconds
 LARGEST_PAYLOAD = 1 << 20
@@ -29,14 +33,12 @@ class Input:
         self.payload: Json | None = None
         self.record: Json | None = None  # a transcript's first
         self.fault = ""
-        # Only a thread can put a deadline on a pipe on every platform.
-        done = _thread.allocate_lock()
-        done.acquire()
-        _thread.start_new_thread(self._read, (done,))
-        if not done.acquire(timeout=-1 if wait else PATIENCE):
+        if wait:
+            self._read()
+        elif not _within(PATIENCE, self._read):
             self.fault = f"no complete input on stdin within {PATIENCE:.0f} s; pass `-` to wait for a slow pipe"
 
-    def _read(self, done: _thread.LockType) -> None:
+    def _read(self) -> None:
         try:
             while chunk := os.read(0, 1 << 16):
                 self.head += chunk
@@ -45,12 +47,10 @@ class Input:
                 if len(self.head) > LARGEST_PAYLOAD:
                     self._recognise_long_line()
                     return
-            if self.head.strip():
-                self.fault = "stdin is neither a status line payload nor a JSONL transcript"
         except OSError:
             pass  # closed, which is the same as empty
-        finally:
-            done.release()
+        if self.head.strip():
+            self.fault = "stdin is neither a status line payload nor a JSONL transcript"
 
     def _recognise(self) -> bool:
         whole = self.head.strip()
@@ -81,6 +81,32 @@ class Input:
     def stream(self) -> BinaryIO:
         """All of it, from the start."""
         return io.BufferedReader(_Rejoined(self.head), 1 << 16)
+
+
+class _Late(Exception):
+    pass
+
+
+def _within(seconds: float, work: Callable[[], None]) -> bool:
+    if sys.platform == "win32":  # no alarms there
+        from threading import Thread
+
+        thread = Thread(target=work, daemon=True)
+        thread.start()
+        thread.join(seconds)
+        return not thread.is_alive()
+
+    def give_up(*_: object) -> None:
+        raise _Late
+
+    signal.signal(signal.SIGALRM, give_up)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        work()
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    except _Late:
+        return False
+    return True
 
 
 class _Rejoined(io.RawIOBase):

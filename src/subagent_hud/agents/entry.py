@@ -117,8 +117,9 @@ class AgentEntry:
         self.replied, self.replied_finally = True, final
 
     def call(self, at: Time, call_id: str, tool: str, activity: str | None) -> None:
-        if call_id and call_id in [call[0] for call in self.calls]:
-            return
+        for call in self.calls:
+            if call[0] == call_id and call_id:
+                return
         self.work(at)
         self.tools += 1
         self.calls = (*self.calls[1 - CALLS_KEPT :], (call_id, tool[:LONGEST_TEXT], activity, False))

@@ -28,7 +28,7 @@ ELASTIC = {
     "activity": (24, 48),
 }
 LEAST_USEFUL_FIRST = "tools", "type", "model", "role", "tokens", "todos", "activity"
-SQUEEZE = 12  # cells that may be cut from the rest to keep the activity
+SQUEEZE = 9  # cells that may be cut from the rest to keep the activity
 STEADY_ACTIVITY = 24  # a floor, so that the columns to its right do not jump with every tool
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from unicodedata import category, east_asian_width
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -13,6 +11,7 @@ if TYPE_CHECKING:
     Line: TypeAlias = list[Span]
 
 JOINER, NON_JOINER, EMOJI_STYLE = "\u200d", "\u200c", "\ufe0f"
+NARROW = frozenset("◐◓◑◒◌◆○✓✗■✦·…█░├└│↻━─×❯▸ ")  # our own glyphs, which are not worth loading unicodedata for
 
 
 def clean(text: str) -> str:
@@ -31,6 +30,8 @@ def _after_escape(text: str) -> str:
 
 
 def _stand_in(character: str) -> str:
+    from unicodedata import category
+
     if character.isspace():
         return " "
     return "" if category(character) in ("Cc", "Cf") else "\ufffd"
@@ -38,11 +39,20 @@ def _stand_in(character: str) -> str:
 
 def cells(text: str) -> int:
     """Its width on a terminal."""
-    return len(text) if text.isascii() else sum([width for _, width in _clusters(text)])
+    return len(text) if _is_narrow(text) else sum([width for _, width in _clusters(text)])
+
+
+def _is_narrow(text: str) -> bool:
+    return text.isascii() or max(set(text) - NARROW, default="") < "\u0300"
 
 
 def _clusters(text: str) -> Iterator[tuple[str, int]]:
     """Characters as a reader sees them, each with its width."""
+    if _is_narrow(text):
+        yield from [(character, 1) for character in text]
+        return
+    from unicodedata import category, east_asian_width
+
     cluster, width = "", 0
     for character in text:
         if character < "\u0300":

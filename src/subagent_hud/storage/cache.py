@@ -6,10 +6,9 @@ import marshal
 import os
 import sys
 import time
-from zlib import adler32, crc32
 
 import subagent_hud
-from subagent_hud.storage.files import list_folder, modified_at, own_folder, read_bytes, remove, write_atomically
+from subagent_hud.storage.files import digest, list_folder, modified_at, own_folder, read_bytes, remove, write_atomically
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,8 +28,9 @@ class Cache:
         """What was saved under this key by this install, or None."""
         if not self.is_private():
             return None
-        data = memoryview(read_bytes(self._path(key), LARGEST))
-        return marshal.loads(data[4:]) if data and data[:4] == self._checksum(key, data[4:]) else None
+        stored = read_bytes(self._path(key), LARGEST)
+        checksum, data = stored[:8], stored[8:]
+        return marshal.loads(data) if checksum == self._checksum(key, data) else None
 
     def save(self, key: str, value: Any) -> bool:
         path, data = self._path(key), marshal.dumps(value)
@@ -57,11 +57,10 @@ class Cache:
         return sys.platform == "win32" or (status.st_uid == os.geteuid() and not status.st_mode & 0o022)
 
     def _path(self, key: str) -> str:
-        name = key.encode(errors="replace")
-        return f"{self.folder}/{crc32(name):08x}{adler32(name):08x}.bin"
+        return f"{self.folder}/{digest(key).hex()}.bin"
 
-    def _checksum(self, key: str, data: bytes | memoryview) -> bytes:
-        return crc32(data, crc32((self.version + key).encode(errors="replace"))).to_bytes(4)
+    def _checksum(self, key: str, data: bytes) -> bytes:
+        return digest(self.version + key + digest(data).hex())
 
     def _prune(self) -> None:
         """At most once a day."""

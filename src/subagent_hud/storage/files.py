@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import stat
 import sys
+from _imp import source_hash
+from io import BufferedReader, FileIO
 
 from subagent_hud.fields import parse_object
 
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from subagent_hud.fields import Json
 
 LARGEST_DOCUMENT = 16 << 20
+READ = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 PLATFORM_FOLDERS = {  # Linux, macOS, Windows
     "CONFIG": ("~/.config", "~/Library/Application Support", "APPDATA"),
     "STATE": ("~/.local/state", "~/Library/Application Support", "LOCALAPPDATA"),
@@ -38,21 +41,31 @@ def is_plain_name(name: str) -> bool:
     return 0 < len(name) < 200 and name[0] != "." and name.isprintable() and not set(name) & {"/", "\\", ":"}
 
 
+def digest(data: bytes | str) -> bytes:
+    """Eight bytes of SipHash, as for .pyc files. It is built in, while zlib and hashlib take time to load."""
+    return source_hash(0, data if isinstance(data, bytes) else data.encode(errors="replace"))
+
+
 def open_regular(path: str) -> BinaryIO:
     """Open a file to read. A FIFO or device raises OSError instead of blocking."""
-    extra = getattr(os, "O_NONBLOCK", 0)
-    file = open(path, "rb", opener=lambda name, flags: os.open(name, flags | extra))  # noqa: SIM115
-    if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-        file.close()
+    return BufferedReader(FileIO(_open_regular(path)[0]), 8192)
+
+
+def _open_regular(path: str) -> tuple[int, int]:
+    descriptor = os.open(path, READ)
+    status = os.fstat(descriptor)
+    if not stat.S_ISREG(status.st_mode):
+        os.close(descriptor)
         raise OSError(0, "Not a regular file", path)
-    return file
+    return descriptor, status.st_size
 
 
 def read_bytes(path: str, limit: int = LARGEST_DOCUMENT) -> bytes:
     """The first `limit` bytes of a file, or none if it cannot be read."""
     try:
-        with open_regular(path) as file:
-            return file.read(min(limit, os.fstat(file.fileno()).st_size or 4096))  # files in /proc claim no size
+        descriptor, size = _open_regular(path)
+        with FileIO(descriptor) as file:
+            return file.read(min(limit, size or 4096))  # files in /proc claim no size
     except (OSError, ValueError):
         return b""
 

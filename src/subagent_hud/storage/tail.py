@@ -5,10 +5,9 @@ from __future__ import annotations
 import os
 import time
 from io import BytesIO
-from zlib import crc32
 
 from subagent_hud.fields import parse, parse_object
-from subagent_hud.storage.files import open_regular
+from subagent_hud.storage.files import digest, open_regular
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,7 +46,7 @@ class Tail:
 
     def batches(self, path: str, marks: Json, key: str = "log") -> Iterator[list[bytes]]:
         """The complete lines added since `marks[key]`. A missing file has none; other faults raise OSError."""
-        offset, fingerprint, *before = marks.get(key) or (0, 0, 0, 0, 0)
+        offset, fingerprint, *before = marks.get(key) or (0, b"")
         try:
             status = os.stat(path)
         except (FileNotFoundError, NotADirectoryError):
@@ -58,10 +57,10 @@ class Tail:
         if stamp == before:
             return
         with open_regular(path) as file:
-            if offset and (status.st_ino != before[0] or _fingerprint(file, offset) != fingerprint):
+            if offset and (status.st_ino != before[0] or status.st_size < offset or _fingerprint(file, offset) != fingerprint):
                 raise StartOver
             self.moved = True
-            for lines in self.split(file):
+            for lines in self.split(file, min(status.st_size - offset + 1, BATCH)):
                 end = file.tell()
                 if not lines[-1].endswith(b"\n") and not _is_whole(lines[-1]):
                     lines.pop()
@@ -77,10 +76,10 @@ class Tail:
             marks[key] = offset, _fingerprint(file, offset), *stamp
         self.check_time()
 
-    def split(self, stream: BinaryIO) -> Iterator[list[bytes]]:
+    def split(self, stream: BinaryIO, size: int = BATCH) -> Iterator[list[bytes]]:
         """Batches of lines, in bounded memory."""
         position = stream.tell() if stream.seekable() else 0
-        while chunk := stream.read(BATCH):
+        while chunk := stream.read(size):
             lines = BytesIO(chunk).readlines()
             position += len(chunk)
             self._last_line_start = position - len(lines[-1])
@@ -149,11 +148,11 @@ def first_records(path: str, most: int = 20) -> Iterator[Json]:
         return
 
 
-def _fingerprint(file: BinaryIO, offset: int) -> int:
+def _fingerprint(file: BinaryIO, offset: int) -> bytes:
     """Of the bytes before `offset`, where it leaves the file. It tells a rewritten file from a longer one."""
     start = max(offset - FINGERPRINT, 0)
     file.seek(start)
-    return crc32(file.read(offset - start))
+    return digest(file.read(offset - start))
 
 
 def _is_whole(line: bytes) -> bool:

@@ -78,8 +78,8 @@ class Reader(Client):
             if not (inline := inline_owner(self, record)):
                 return
             owner = inline
-        records.track(self, record, owner)
-        records.coordinate(self, record, owner)
+        records.track(self, decoded := records.Record(record), owner)
+        records.coordinate(self, decoded, owner)
 
     def read_lines(self, lines: list[bytes], owner: AgentEntry) -> None:
         if owner is self.agents.main and (len(lines) >= SKIM_FROM or "held" in self.notes):
@@ -113,7 +113,7 @@ class Reader(Client):
     def last_look(self, entry: AgentEntry) -> None:
         if entry.kind == WORKFLOW or entry.team or "log" in entry.notes:
             self.follow(entry)
-        elif path := self.log_of(entry):
+        elif "agent" in entry.notes and (path := self.log_of(entry)):
             from subagent_hud.clients.claude.skim import skim_agent
 
             skim_agent(self, path, entry)
@@ -196,7 +196,7 @@ class Reader(Client):
     def catch_up_main(self) -> None:
         """Apply the lines that skimming held back."""
         for record in self.tail.parse(self.notes.pop("held", ())):
-            records.track(self, record, self.agents.main)
+            records.track(self, records.Record(record), self.agents.main)
 
     def _share_out_tasks(self) -> None:
         if "tasks" in self.notes or any(map(os.path.isdir, self.layout.task_lists)):

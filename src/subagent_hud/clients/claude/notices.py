@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from zlib import adler32, crc32
-
 from subagent_hud.agents.entry import COMPLETED, FAILED, IDLE, STOPPED
 from subagent_hud.clients.claude.records import NOTICE
 from subagent_hud.clients.reasons import brief_reason
 from subagent_hud.fields import moment, obj, parse_object, prose, text
-from subagent_hud.storage.files import is_plain_name
+from subagent_hud.storage.files import digest, is_plain_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +14,7 @@ if TYPE_CHECKING:
 
     from subagent_hud.agents.entry import AgentEntry, Time
     from subagent_hud.clients.claude import Reader
-    from subagent_hud.fields import Json
+    from subagent_hud.clients.claude.records import Record
 
 ENDINGS = {"completed": COMPLETED, "failed": FAILED, "error": FAILED, "killed": STOPPED, "stopped": STOPPED}
 NOTICE_END = "</task-notification>"
@@ -32,11 +30,11 @@ def apply_status(entry: AgentEntry, status: str, at: Time, summary: str = "") ->
         entry.end(ENDINGS[status], at, reason, late=status == "stopped")  # `stopped` is how a restart says it
 
 
-def apply_announcement(reader: Reader, record: Json, owner: AgentEntry, at: Time) -> None:
+def apply_announcement(reader: Reader, record: Record, owner: AgentEntry) -> None:
     """A queue record, an attachment or a local command."""
-    attachment = obj(record.get("attachment"))
+    attachment, at = obj(record.fields.get("attachment")), record.at
     kind = attachment.get("type")
-    words = prose(attachment.get("prompt") if attachment else record.get("content")).lstrip()
+    words = prose(attachment.get("prompt")).lstrip() if attachment else record.words
     if words.startswith(NOTICE):
         apply_notices(reader, words, at, copy=bool(attachment))
     elif kind == "queued_command" and words.startswith("<teammate-message"):
@@ -45,7 +43,7 @@ def apply_announcement(reader: Reader, record: Json, owner: AgentEntry, at: Time
         reader.agents.goal = attachment.get("met") is False
     elif kind == "task_status" and text(attachment.get("taskId")):
         apply_status(reader.agents[attachment["taskId"]], text(attachment.get("status")), at)
-    elif record.get("subtype") == "local_command":
+    elif record.fields.get("subtype") == "local_command":
         launch = parse_object(element(words, "forked-skill-launch"))
         if is_plain_name(agent_id := text(launch.get("agentId"))):
             skill = reader.agents.spawn(agent_id, at, parent=owner)
@@ -61,8 +59,7 @@ def apply_notices(reader: Reader, words: str, at: Time, *, copy: bool) -> None:
         usage = element(notice.rpartition("</result>")[2], "usage")
         ids = [part.partition("</task-id>")[0].strip() for part in facts.split("<task-id>")[1:]]
         call_id = element(facts, "tool-use-id")
-        data = (head + usage).encode(errors="replace")
-        if not reader.agents.first_sight(f"{crc32(data):x}{adler32(data):x}") and copy:
+        if not reader.agents.first_sight(digest(head + usage).hex()) and copy:
             continue
         if call_id and len(ids) == 1 and ids[0] not in reader.agents and call_id in reader.agents:
             reader.agents.link(call_id, ids[0])

@@ -15,10 +15,13 @@ if TYPE_CHECKING:
     from subagent_hud.clients.claude import Reader
 
 AFTER_UUID = len(b'{"parentUuid":"00000000-0000-0000-0000-000000000000"')
-MAIN_HEAD = b',"isSidechain":false,'
-NAME = b'"name":"'
-RESULT = b'"type":"user","message":{"role":"user","content":[{"'
-COORDINATING_TOOLS = frozenset(tool.encode() for tool in records.COORDINATING_TOOLS)
+TOOL_USE, NAME = b'"type":"tool_use"', b',"name":"'
+NAME_OFFSETS = len(TOOL_USE), len(TOOL_USE + b',"id":"toolu_000000000000000000000000"')  # the two key orders
+COORDINATING = frozenset(f'{tool}"'[:5].encode() for tool in records.COORDINATING_TOOLS)
+SHELLS = b'Bash"', b"Power"
+RESULT = b'"type":"user","message":{"role":"user","content":[{"tool_use_id"'
+FAILED_RESULT = b'"type":"user","message":{"role":"user","content":[{"type":"tool_result"'
+BACKGROUNDED = b'"backgroundTaskId"'
 ATTACHMENT = b'"attachment":{"type":"'
 ATTACHMENTS = tuple(ATTACHMENT + kind.encode() for kind in records.ATTACHMENTS)
 MOST_HELD = 1 << 20  # bytes
@@ -26,8 +29,8 @@ MOST_HELD = 1 << 20  # bytes
 
 def skim_main(reader: Reader, lines: list[bytes]) -> None:
     """The main agent's own progress depends only on its latest calls, so lines are held back until the end."""
-    main, held = reader.agents.main, reader.notes.setdefault("held", [])
-    calls = _skim(reader, lines, main, MAIN_HEAD, held)
+    held = reader.notes.setdefault("held", [])
+    calls = _skim(reader, lines, reader.agents.main, b',"isSidechain":false,', b'"message":{', held)
     if len(calls) > CALLS_KEPT:
         del held[: calls[-CALLS_KEPT - 1] + 1]
     if sum(map(len, held)) > MOST_HELD:
@@ -36,57 +39,52 @@ def skim_main(reader: Reader, lines: list[bytes]) -> None:
 
 def skim_agent(reader: Reader, path: str, entry: AgentEntry) -> None:
     """An agent on its way out of the map may have launched others. Its own figures are read if it comes back."""
-    head = b',"isSidechain":true,'
+    reply = b'"agentId":"%b","message":{' % entry.notes["agent"].encode(errors="replace")
     for lines in reader.tail.batches(path, entry.notes, "skimmed"):
-        _skim(reader, lines, entry, head, [])
+        _skim(reader, lines, entry, b',"isSidechain":true,', reply, [])
 
 
-def _skim(reader: Reader, lines: list[bytes], owner: AgentEntry, head: bytes, own: list[bytes]) -> list[int]:
+def _skim(reader: Reader, lines: list[bytes], owner: AgentEntry, head: bytes, reply: bytes, own: list[bytes]) -> list[int]:
     """Coordinate the lines that need it. Adds those that `track` needs to `own`; returns where its calls are."""
-    skip, notes, is_main = reader.skip, owner.notes, not owner.id
-    body = AFTER_UUID + len(head)
-    replies: tuple[bytes, ...] = (b'"message":{',)
-    if not is_main:
-        replies = (b'"agentId":"%b","message":{' % notes.get("agent", "").encode(errors="replace"),)
+    reply_head = head + reply
+    body, reply_body = AFTER_UUID + len(head), AFTER_UUID + len(reply_head)
     calls: list[int] = []
-    unanswered = 0
-    for line in lines:
-        if line[AFTER_UUID:body] == head:
-            if line.startswith(replies, body):
-                at = line.find(NAME, body)
-                if at < 0:
-                    own.append(line)
-                    continue
-                name = line[at + 8 : line.find(b'"', at + 8)]
-                if name not in COORDINATING_TOOLS and line.find(NAME, at + 8) < 0:
-                    calls.append(len(own))
-                    own.append(line)
-                    unanswered += 1
-                    continue
-            elif (at := line.find(RESULT, body, 300)) >= 0:
-                if (
-                    unanswered
-                    and line.startswith((b"tool_use_id", b'type":"tool_result'), at + len(RESULT))
-                    and not notes.get("pending")
-                    and line.find(b'"backgroundTaskId"', -2000) < 0  # it follows the output
-                ):
+    unanswered, shell_open, awaited = 0, True, owner.notes.get("pending")
+    for line in [line for line in lines if line[:20] != b'{"type":"api-request']:
+        if line[AFTER_UUID:reply_body] == reply_head:
+            at = line.find(TOOL_USE, reply_body)
+            if at < 0:
+                own.append(line)
+                continue
+            name = line.find(NAME, at)
+            tool = line[name + 9 : name + 14]
+            if name - at in NAME_OFFSETS and tool not in COORDINATING and line.find(TOOL_USE, name) < 0:
+                calls.append(len(own))
+                own.append(line)
+                unanswered += 1
+                shell_open = shell_open or tool in SHELLS
+                continue
+        elif line[AFTER_UUID:body] == head:
+            if line.find(RESULT, body, 300) >= 0 or line.find(FAILED_RESULT, body, 300) >= 0:
+                # The key follows the command's output, near the end.
+                if unanswered and not awaited and not (shell_open and line.find(BACKGROUNDED, -2000) >= 0):
                     own.append(line)
                     unanswered -= 1
+                    shell_open = shell_open and unanswered > 0
                     continue
             elif (at := line.find(ATTACHMENT, body, 200)) >= 0 and not line.startswith(ATTACHMENTS, at):
                 continue
-        elif line.startswith(skip):
-            continue
-        for record in reader.tail.parse((line,)):
-            if is_main and record.get("isSidechain") is True:
-                reader.read(record, owner)
+        for fields in reader.tail.parse((line,), reader.skip):
+            if owner is reader.agents.main and fields.get("isSidechain") is True:
+                reader.read(fields, owner)
                 continue
+            record = records.Record(fields)
             records.coordinate(reader, record, owner)
-            kind = record.get("type")
-            if kind == "user" and not is_main:
+            awaited, shell_open = owner.notes.get("pending"), True
+            if record.kind == "user" and owner is not reader.agents.main:
                 records.track(reader, record, owner)  # a later prompt brings it back
-            elif kind != "queue-operation":
-                if kind == "assistant" and b'"type":"tool_use"' in line:
+            elif record.kind != "queue-operation":
+                if record.kind == "assistant" and record.calls:
                     calls.append(len(own))
                 own.append(line)
     return calls

@@ -7,7 +7,7 @@ import os
 from subagent_hud.clients.claude import records
 from subagent_hud.clients.claude.layout import META
 from subagent_hud.clients.claude.tools import prompt_key
-from subagent_hud.fields import prose, text
+from subagent_hud.fields import text
 from subagent_hud.storage.files import is_plain_name, list_folder, modified_at, read_json
 from subagent_hud.storage.tail import Tail, first_records
 
@@ -37,8 +37,8 @@ def inline_owner(reader: Reader, record: Json) -> AgentEntry | None:
     chains = reader.notes.setdefault("chains", {})
     call_id = chains.get(text(record.get("parentUuid")))
     if not call_id and not record.get("parentUuid"):
-        _, message, at = records.unpack(record)
-        if call_id := _matching_call(reader, prompt_key(prose(message.get("content"))), None, at):
+        first = records.Record(record)
+        if call_id := _matching_call(reader, prompt_key(first.words), None, first.at):
             del reader.notes["untied"][call_id]
     if not call_id:
         return None
@@ -58,16 +58,16 @@ def tie_strays(reader: Reader) -> None:
                 strays.setdefault(id, (path, None))
     for agent_id, (path, known) in list(strays.items()):
         if not known and (record := opening(path)):
-            kind, message, at = records.unpack(record)
+            first = records.Record(record)
             name = text(read_json(path.removesuffix(".jsonl") + META).get("name"))
-            known = prompt_key(prose(message.get("content"))) if kind == "user" else None, name, at
+            known = prompt_key(first.words) if first.kind == "user" else None, name, first.at
             strays[agent_id] = path, known
         if known and (call_id := _matching_call(reader, *known)):
             records.tie(reader, call_id, agent_id).notes.update(guessed=True, path=path)
             reader.tail.moved = True
 
 
-def _matching_call(reader: Reader, prompt: int | None, name: str | None, at: Time) -> str | None:
+def _matching_call(reader: Reader, prompt: bytes | None, name: str | None, at: Time) -> str | None:
     """The untied call that was open when a log began. In 2.0 a log can open with a reply, and so has no prompt."""
     matches = []
     for call_id, (call_prompt, call_name, called_at) in reader.notes.get("untied", {}).items():
@@ -85,7 +85,7 @@ def find_pane(reader: Reader, teammate: AgentEntry) -> None:
         return
     for _, path in _recent_logs(reader, teammate.started_at or 0):
         record = opening(path)
-        started_at = records.unpack(record)[2] or 0
+        started_at = records.Record(record).at or 0
         if not record:
             teammate.notes.pop("project", None)  # it may be the one, once it has a prompt: look again
         elif (record.get("teamName"), record.get("agentName")) == (teammate.team, teammate.name) and (
@@ -110,7 +110,7 @@ def carry_over(reader: Reader, agent_id: str, meta: Json, *, writes_here: bool) 
         for path in sorted(filter(os.path.isfile, logs), key=modified_at):
             try:
                 for record in Tail().records(path, {}, skip=reader.skip):
-                    records.track(reader, record, entry)
+                    records.track(reader, records.Record(record), entry)
             except OSError:
                 continue
         entry.notes["ended_before"] = entry.finished

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from zlib import crc32
-
 from subagent_hud.agents.entry import COMPLETED, FAILED, SHELL, STOPPED, WORKFLOW, count_todos
 from subagent_hud.clients.claude.notices import ENDINGS, apply_status, element
 from subagent_hud.clients.claude.records import INTERRUPTED, SPAWN_TOOLS, forget_oldest, tie
 from subagent_hud.clients.reasons import brief_reason
 from subagent_hud.fields import count, obj, objects, parse_object, prose, text
-from subagent_hud.storage.files import is_plain_name
+from subagent_hud.storage.files import digest, is_plain_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,8 +23,8 @@ CUT_OFF = "[Tool call interrupted"  # written on resume, for a call that a dead 
 USER_STOPPED = INTERRUPTED, CUT_OFF, "The user doesn't want to proceed", "Interrupted by user"
 
 
-def prompt_key(prompt: str) -> int:
-    return crc32(prompt.strip()[:4000].encode(errors="replace"))
+def prompt_key(prompt: str) -> bytes:
+    return digest(prompt.strip()[:4000])
 
 
 def apply_call(reader: Reader, call: Json, owner: AgentEntry, at: Time) -> None:
