@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
     Json: TypeAlias = dict[str, Any]
 else:
+    Json = dict
     from _datetime import UTC, datetime  # before 3.12, `datetime` loads its Python twin first
 
 YEAR_3000 = 32_503_680_000

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 import time
 
 from subagent_hud.clients import HOMES
@@ -77,12 +76,3 @@ class Options:
             return self.color == "always"
         on_terminal = os.isatty(1) and os.environ.get("TERM") != "dumb"
         return (tick or self.tmux or on_terminal) and not os.environ.get("NO_COLOR")
-
-
-def write_out(data: str) -> None:
-    """UTF-8 whatever the locale. A reader that has gone away is not an error."""
-    try:
-        sys.stdout.buffer.write(data.encode(errors="replace"))
-        sys.stdout.buffer.flush()
-    except (OSError, ValueError, AttributeError):
-        pass

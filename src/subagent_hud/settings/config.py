@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 
 from subagent_hud.storage.files import own_folder
-from subagent_hud.storage.tail import stamp_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from subagent_hud.fields import Json
     from subagent_hud.storage.cache import Cache
 
 DEFAULT_COLORS = {
@@ -45,13 +45,12 @@ def config_path() -> str:
 
 def load_config(cache: Cache | None = None) -> Config:
     config, path = Config(), config_path()
-    if stamp := stamp_of(path):
-        known, values = (cache and cache.load(path)) or (None, {})
-        if known != stamp:
-            from subagent_hud.settings.schema import read_settings
-
-            values = read_settings(path)
-            if cache:
-                cache.save(path, (stamp, values))
-        vars(config).update(values)
+    if os.path.exists(path):
+        vars(config).update(cache.derived(path, _read) if cache else _read(path))
     return config
+
+
+def _read(path: str) -> Json:
+    from subagent_hud.settings.schema import read_settings
+
+    return read_settings(path)

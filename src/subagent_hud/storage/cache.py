@@ -8,13 +8,22 @@ import sys
 import time
 
 import subagent_hud
-from subagent_hud.storage.files import digest, list_folder, modified_at, own_folder, read_bytes, remove, write_atomically
+from subagent_hud.storage.files import (
+    digest,
+    list_folder,
+    modified_at,
+    own_folder,
+    read_bytes,
+    remove,
+    write_atomically,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
-LARGEST = 1 << 30
+LARGEST, LARGEST_SOURCE = 1 << 30, 1 << 20
 KEEP_FOR = 7 * 86400
 
 
@@ -44,6 +53,14 @@ class Cache:
         except OSError:
             return False
         return True
+
+    def derived(self, path: str, derive: Callable[[str], Any]) -> Any:
+        """What `derive` makes of a file, which is called only when the file has changed."""
+        key, content = f"derived {path}", digest(read_bytes(path, LARGEST_SOURCE))
+        known, value = self.load(key) or (None, None)
+        if known != content:
+            self.save(key, (content, value := derive(path)))
+        return value
 
     def drop(self, key: str) -> None:
         remove(self._path(key))

@@ -57,7 +57,9 @@ class Tail:
         if stamp == before:
             return
         with open_regular(path) as file:
-            if offset and (status.st_ino != before[0] or status.st_size < offset or _fingerprint(file, offset) != fingerprint):
+            if offset and (
+                status.st_ino != before[0] or status.st_size < offset or _fingerprint(file, offset) != fingerprint
+            ):
                 raise StartOver
             self.moved = True
             for lines in self.split(file, min(status.st_size - offset + 1, BATCH)):

@@ -1,15 +1,17 @@
-"""What is on standard input: a host's payload, a transcript, or nothing."""
+"""The standard streams. Input is a host's payload, a transcript, or nothing."""
 
 from __future__ import annotations
 
 import io
 import os
+import stat
 import sys
 
 from jiter import from_json
 
-from subagent_hud.clients import is_record
-from subagent_hud.fields import obj, parse
+from subagent_hud.clients import client_of_record, is_record
+from subagent_hud.fields import obj, parse, parse_object
+from subagent_hud.render.text import clean
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,11 +20,40 @@ if TYPE_CHECKING:
     from typing import Any, BinaryIO
 
     from subagent_hud.fields import Json
+    from subagent_hud.options import Options
 else:
     import _signal as signal  # without the enums, which take milliseconds to build
 
 PATIENCE = 2.0  # seconds
 LARGEST_PAYLOAD = 1 << 20
+
+
+def write_out(data: str) -> None:
+    """UTF-8 whatever the locale. A reader that has gone away is not an error."""
+    try:
+        sys.stdout.buffer.write(data.encode(errors="replace"))
+        sys.stdout.buffer.flush()
+    except (OSError, ValueError, AttributeError):
+        pass
+
+
+def complain(error: object) -> int:
+    """Returns the exit status."""
+    try:
+        print(f"subagent-hud: {clean(str(error))}", file=sys.stderr, flush=True)
+    except OSError:
+        pass
+    return 2
+
+
+def read_input(options: Options) -> Input | None:
+    if options.path or os.isatty(0):
+        return Input(wait=True) if options.path == "-" else None
+    try:
+        silent = options.tmux and stat.S_ISSOCK(os.fstat(0).st_mode)  # tmux gives its jobs a socket that says nothing
+    except OSError:
+        return None
+    return None if silent else Input()
 
 
 class Input:
@@ -77,6 +108,11 @@ class Input:
             self.record = start
         else:
             self.fault = "stdin is not a transcript, and a payload is at most 1 MB"
+
+    def client(self) -> str:
+        """Whose transcript it is."""
+        records = map(parse_object, self.head.split(b"\n", 20)[:20])
+        return next(filter(None, map(client_of_record, (self.record or {}, *records))), "claude")
 
     def stream(self) -> BinaryIO:
         """All of it, from the start."""

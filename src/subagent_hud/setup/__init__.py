@@ -1,0 +1,1 @@
+"""Set-up: install, uninstall and doctor."""
