@@ -1,0 +1,1 @@
+"""Themed names for agents that have none."""
