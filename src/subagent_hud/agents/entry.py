@@ -35,6 +35,7 @@ class AgentEntry:
 
     parent_id: str | None = None
     workflow_id: str | None = None
+    born_in: str | None = None  # the session that it started in, if that is another
     team: str | None = None
     cast_name: str | None = None
     name: str | None = None

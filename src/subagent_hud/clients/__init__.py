@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 HOMES = {
     "claude": ("CLAUDE_CONFIG_DIR", "", "~/.claude"),
 }
+HOSTS = "claude", "copilot", "kimi", "grok"  # those that can run a status line
 RECORD_KEYS = frozenset({"type", "message", "role", "method", "payload", "payload_type", "parentUuid"})
 
 

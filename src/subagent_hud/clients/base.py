@@ -124,6 +124,17 @@ class Client:
         logs = [self.log_of(entry) for entry in (self.agents.main, *self.agents.entries.values()) if not entry.finished]
         return [os.path.dirname(path) for path in (self.source.path, *logs) if path]
 
+    def unlaunched(self) -> list[str]:
+        """Agents' files that no launch accounts for."""
+        return []
+
+    @classmethod
+    def moved(cls, source: Source) -> Source:
+        """Where a session is now, if its client moves sessions."""
+        if os.path.exists(source.path):
+            return source
+        return next((other for other in cls.sessions(None) if other.id == source.id), source)
+
     # What every reader shares.
 
     def read_lines(self, lines: list[bytes], owner: AgentEntry) -> None:

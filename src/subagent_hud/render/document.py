@@ -1,4 +1,4 @@
-"""A snapshot as JSON. `settings.schema` describes it, and a test holds the two together."""
+"""A snapshot as JSON. `settings.output_schema` describes it, and a test holds the two together."""
 
 from __future__ import annotations
 

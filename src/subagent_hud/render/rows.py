@@ -7,7 +7,7 @@ from subagent_hud.render.text import amount, clean, duration, fit, join, plural,
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
     from typing import TypeAlias
 
     from subagent_hud.agents.snapshot import Agent, Snapshot
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     Cells: TypeAlias = dict[str, Line]
 
+COLUMNS = "label", "role", "type", "model", "task", "activity", "todos", "tools", "tokens", "clock"
 GAP, DEEPEST_INDENT = 2, 4
 RIGHT_ALIGNED = "tools", "tokens", "clock"
 # For the columns that can be cut: the width below which another column goes first, and the widest.
@@ -68,7 +69,7 @@ def agent_cells(agent: Agent, snapshot: Snapshot, look: Look, indent: str = "") 
         "clock": _cell(None if elapsed is None else duration(elapsed), "dim"),
     }
     if entry.kind != AGENT:
-        members = [member for member in snapshot.agents if member.entry.workflow_id == entry.id]
+        members = [member for member in snapshot.agents if entry.id in (member.entry.workflow_id, member.entry.team)]
         total = len(members) + entry.evicted_members
         progress = _cell(total and f"{total - sum([member.live for member in members])}/{total}")
         phase = _cell(entry.phase, "accent") if agent.status == RUNNING else activity(agent, look)
@@ -90,12 +91,12 @@ def _cell(text: object, style: str = "") -> Line:
     return [(cleaned, style)] if cleaned else []
 
 
-def nest(agents: Sequence[Agent], snapshot: Snapshot) -> list[tuple[Agent, int]]:
+def nest(agents: Sequence[Agent], above: Callable[[Agent], Agent | None]) -> list[tuple[Agent, int]]:
     """Children beneath their parents, with their depths, and otherwise in the order given."""
     present = set(agents)
     children: dict[Agent | None, list[Agent]] = {}
     for agent in agents:
-        parent = snapshot.above(agent)
+        parent = above(agent)
         children.setdefault(parent if parent in present else None, []).append(agent)
     placed: dict[Agent, int] = {}
     for root in (*children.get(None, ()), *agents):  # those in a cycle of parents are reached only by the latter

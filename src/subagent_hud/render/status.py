@@ -44,7 +44,7 @@ def status_lines(
 
 def _agent_rows(snapshot: Snapshot, look: Look) -> list[Line]:
     chosen, left_out = _choose(snapshot, look)
-    nested = nest(chosen, snapshot)
+    nested = nest(chosen, snapshot.above)
     rows = [
         _compact(agent_cells(agent, snapshot, look, indent), agent, look)
         for (agent, _), indent in zip(nested, indents([depth for _, depth in nested], look), strict=True)
@@ -62,7 +62,7 @@ def _compact(cells: Cells, agent: Agent, look: Look) -> Cells:
     return cells
 
 
-def _live_in_order(snapshot: Snapshot, look: Look) -> list[Agent]:
+def live_in_order(snapshot: Snapshot, look: Look) -> list[Agent]:
     """Families that need attention first, and otherwise in start order, so that rows do not jump."""
     live = [agent for agent in snapshot.everyone if agent.live]
     urgency: dict[Agent, int] = {}
@@ -72,12 +72,12 @@ def _live_in_order(snapshot: Snapshot, look: Look) -> list[Agent]:
         while member and level > urgency.get(member, 0):
             urgency[member], member = level, snapshot.above(member)
     live.sort(key=lambda agent: -urgency.get(agent, 0))
-    return [agent for agent, _ in nest(live, snapshot)]
+    return [agent for agent, _ in nest(live, snapshot.above)]
 
 
 def _choose(snapshot: Snapshot, look: Look) -> tuple[list[Agent], Line]:
     """Who gets a row, and a count of those who do not."""
-    live = _live_in_order(snapshot, look)
+    live = live_in_order(snapshot, look)
     recent = [agent for agent in snapshot.agents[::-1] if not agent.live and not _has_folded(agent, snapshot, look)]
     recent.sort(key=lambda agent: agent.ended_at or 0, reverse=True)
     if look.everything:
@@ -127,7 +127,7 @@ def _main_row(snapshot: Snapshot, look: Look) -> Line:
 
 def _one_line(snapshot: Snapshot | None, host: Host, look: Look, fault: Line, *, session_line: bool) -> Line:
     """The session, then as many live agents as fit: with their activity if all do."""
-    live = _live_in_order(snapshot, look) if snapshot and look.config.agents == "rows" else []
+    live = live_in_order(snapshot, look) if snapshot and look.config.agents == "rows" else []
     rows = [agent_cells(agent, snapshot, look) for agent in live[: look.rows]] if snapshot else []
     share = min(width_of(fault) or sum([width_of(row["label"]) + 3 for row in rows]), look.width // 2)
     if session_line:

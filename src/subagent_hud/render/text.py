@@ -9,18 +9,25 @@ if TYPE_CHECKING:
 
     Span: TypeAlias = tuple[str, str]  # clean text, and its style: "", "bold", "dim", a colour or a colour's role
     Line: TypeAlias = list[Span]
+else:
+    Line = list
 
 JOINER, NON_JOINER, EMOJI_STYLE = "\u200d", "\u200c", "\ufe0f"
 NARROW = frozenset("◐◓◑◒◌◆○✓✗■✦·…█░├└│↻━─×❯▸ ")  # our own glyphs, which are not worth loading unicodedata for
 
 
 def clean(text: str) -> str:
-    """The one gate for untrusted text: a single line, with no escapes, controls or bidi overrides."""
+    """Untrusted text as one tidy line."""
+    return " ".join(scrub(text).split())
+
+
+def scrub(text: str) -> str:
+    """The one gate for untrusted text: no escapes, controls, line breaks or bidi overrides pass."""
     if not text.isprintable():
         first, *escaped = text.split("\x1b")
         text = first + "".join(map(_after_escape, escaped))
         text = "".join([c if c.isprintable() or c in (JOINER, NON_JOINER) else _stand_in(c) for c in text])
-    return " ".join(text.split())
+    return text
 
 
 def _after_escape(text: str) -> str:

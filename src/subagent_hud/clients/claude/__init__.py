@@ -44,6 +44,12 @@ class Reader(Client):
         return sessions(folder, since)
 
     @classmethod
+    def moved(cls, source: Source) -> Source:
+        from subagent_hud.clients.claude.finding import moved
+
+        return moved(source)
+
+    @classmethod
     def is_child(cls, source: Source) -> bool:
         from subagent_hud.clients.claude.finding import is_teammate
 
@@ -148,6 +154,12 @@ class Reader(Client):
         layout = self.layout
         runs = [f"{layout.subagents}/workflows/{id}" for id, e in self.agents.entries.items() if e.kind == WORKFLOW]
         return [*super().folders(), layout.folder, layout.subagents, layout.states, *layout.task_lists, *runs]
+
+    def unlaunched(self) -> list[str]:
+        entries = [entry for entry in self.agents.entries.values() if "agent" in entry.notes and not entry.workflow_id]
+        logs = [self.log_of(entry) for entry in entries if "launched" not in entry.notes]
+        logs += [path for id, (path, _) in self.notes.get("strays", {}).items() if id not in self.agents]
+        return [path for path in logs if path]
 
     def adopt_files(self, folder: str, workflow: AgentEntry | None = None) -> None:
         """Create the agents whose files are in a folder and that no launch call has introduced."""

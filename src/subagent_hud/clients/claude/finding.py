@@ -44,6 +44,16 @@ def sessions(folder: str | None, since: float) -> Iterator[Source]:
                     yield source
 
 
+def moved(source: Source) -> Source:
+    """Entering or leaving a worktree moves a session to another project's folder."""
+    layout = Layout(source.path)
+    if layout.home and not os.path.exists(source.path):
+        for name in list_folder(projects := f"{layout.home}/projects"):
+            if os.path.exists(path := f"{projects}/{name}/{layout.id}.jsonl"):
+                return Source("claude", path, layout.id)
+    return source
+
+
 def is_teammate(path: str) -> bool:
     """A pane's transcript lies among the sessions, but belongs to its lead's."""
     record = opening(path)

@@ -48,7 +48,7 @@ def apply_announcement(reader: Reader, record: Record, owner: AgentEntry) -> Non
         if is_plain_name(agent_id := text(launch.get("agentId"))):
             skill = reader.agents.spawn(agent_id, at, parent=owner)
             skill.hint(description=launch.get("description"))
-            skill.notes["agent"] = agent_id
+            skill.notes.update(agent=agent_id, launched=True)
 
 
 def apply_notices(reader: Reader, words: str, at: Time, *, copy: bool) -> None:

@@ -44,7 +44,9 @@ def skim_agent(reader: Reader, path: str, entry: AgentEntry) -> None:
         _skim(reader, lines, entry, b',"isSidechain":true,', reply, [])
 
 
-def _skim(reader: Reader, lines: list[bytes], owner: AgentEntry, head: bytes, reply: bytes, own: list[bytes]) -> list[int]:
+def _skim(
+    reader: Reader, lines: list[bytes], owner: AgentEntry, head: bytes, reply: bytes, own: list[bytes]
+) -> list[int]:
     """Coordinate the lines that need it. Adds those that `track` needs to `own`; returns where its calls are."""
     reply_head = head + reply
     body, reply_body = AFTER_UUID + len(head), AFTER_UUID + len(reply_head)

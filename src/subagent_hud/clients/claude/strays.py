@@ -108,6 +108,7 @@ def carry_over(reader: Reader, agent_id: str, meta: Json, *, writes_here: bool) 
         others = [name for name in list_folder(project) if "." not in name and name != reader.layout.id]
         logs = [f"{project}/{name}/subagents/agent-{agent_id}.jsonl" for name in others]
         for path in sorted(filter(os.path.isfile, logs), key=modified_at):
+            entry.hint(born_in=path.split("/")[-3])
             try:
                 for record in Tail().records(path, {}, skip=reader.skip):
                     records.track(reader, records.Record(record), entry)

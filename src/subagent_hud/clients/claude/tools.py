@@ -84,7 +84,7 @@ def apply_result(reader: Reader, record: Json, block: Json, owner: AgentEntry, a
         skill = agents.spawn(details["agentId"], called_at, parent=owner)
         skill.hint(description="/" + text(details.get("commandName")))
         if is_plain_name(skill.id):
-            skill.notes["agent"] = skill.id
+            skill.notes.update(agent=skill.id, launched=True)
         if not details.get("background"):
             skill.end(COMPLETED, at)
     elif tool == "Workflow" and is_plain_name(text(details.get("runId"))):

@@ -1,0 +1,1 @@
+"""`tree`, `watch` and `demo`: the same snapshot and rows as the status line, drawn with rich."""
