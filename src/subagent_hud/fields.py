@@ -39,6 +39,11 @@ def parse_object(data: bytes | str) -> Json:
         return {}
 
 
+def parse_objects(data: bytes) -> list[Json]:
+    """The objects in the array in `data`."""
+    return objects(parse_object(b'{"items": %b}' % data.removeprefix(b"\xef\xbb\xbf")).get("items")) if data else []
+
+
 def obj(value: object) -> Json:
     return value if isinstance(value, dict) else {}
 

@@ -65,7 +65,7 @@ class StatusLine:
         """Draws what it can, and names in one line what the user must mend."""
         options, host = self.options, self.host
         host.branch = host.branch or read_branch(host.folder)
-        session = Session(host.source or Source(client), self.config, self.keep, host.source and self.cache)
+        session = Session(host.source or Source(client), self.config, self.keep, self.cache if host.source else None)
         session.project = host.project
         snapshot = None
         if not host.source or self._catch_up(session):

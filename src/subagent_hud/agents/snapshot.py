@@ -18,7 +18,7 @@ from subagent_hud.agents.entry import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Sequence
 
     from subagent_hud.agents.entry import AgentEntry, Time
     from subagent_hud.agents.map import AgentMap
@@ -30,9 +30,16 @@ GRACE = 5  # seconds for the client to pass work on, or to report an ending
 class Presence:
     """What a client's state files and processes say right now."""
 
-    def __init__(self, alive: bool | None = None, started_at: Time = None) -> None:
-        self.alive = alive  # None if it cannot be told
-        self.started_at = started_at
+    def __init__(
+        self, calling: bool = False, processes: Sequence[tuple[float, bool | None]] = (), *, exited: bool = False
+    ) -> None:
+        """`processes` claim the session: when each started, and whether it lives, if that can be told."""
+        living = [started_at for started_at, alive in processes if alive]
+        unknown = [started_at for started_at, alive in processes if alive is None]
+        is_over = exited or (processes and not unknown)
+        self.alive = True if calling or living else False if is_over else None
+        # A killed client leaves its claim behind, so of those that cannot be probed only the latest counts.
+        self.started_at = min(living) if living else max(unknown, default=None)
         self.settled_at: dict[str, float] = {}  # as in AgentMap
         self.waiting: set[str] = set()  # entries that wait on the user; the main agent stands in for "someone"
         self.gone: set[str] = set()  # entries that the client no longer lists

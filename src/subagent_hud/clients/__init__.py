@@ -12,6 +12,12 @@ if TYPE_CHECKING:
 # Where each client keeps its files: a variable, what lies below it, and the default.
 HOMES = {
     "claude": ("CLAUDE_CONFIG_DIR", "", "~/.claude"),
+    "codex": ("CODEX_HOME", "", "~/.codex"),
+    "copilot": ("COPILOT_HOME", "", "~/.copilot"),
+    "kimi": ("KIMI_CODE_HOME", "", "~/.kimi-code"),
+    "grok": ("GROK_HOME", "", "~/.grok"),
+    "opencode": ("XDG_DATA_HOME", "opencode", "~/.local/share/opencode"),
+    "muse": ("XDG_DATA_HOME", "muse", "~/.local/share/muse"),
 }
 HOSTS = "claude", "copilot", "kimi", "grok"  # those that can run a status line
 RECORD_KEYS = frozenset({"type", "message", "role", "method", "payload", "payload_type", "parentUuid"})
@@ -33,9 +39,26 @@ def is_record(value: Json) -> bool:
     return not RECORD_KEYS.isdisjoint(value) or any(key.startswith("retained_") for key in value)
 
 
+def is_installed(name: str) -> bool:
+    return os.path.exists(home(name)) or (name == "opencode" and "OPENCODE_DB" in os.environ)
+
+
 def client_of_payload(payload: Json) -> str:
-    return "claude"
+    if "sessionId" in payload or "maxContextTokens" in payload:
+        return "kimi"
+    if "ai_used" in payload or "allow_all_enabled" in payload or "session-state" in str(payload.get("transcript_path")):
+        return "copilot"
+    return "grok" if "schema_version" in payload or "trigger" in payload else "claude"
 
 
 def client_of_record(record: Json) -> str | None:
-    return None
+    """None for Claude Code's, which have the fewest marks and are the default."""
+    if "payload_type" in record or any(key.startswith("retained_") for key in record):
+        return "muse"
+    if "payload" in record and "type" in record:
+        return "codex"
+    if "method" in record and "params" in record:
+        return "grok"
+    if "." in str(record.get("type")) and "data" in record:
+        return "copilot"
+    return "kimi" if "protocol_version" in record or ("." in str(record.get("type")) and "time" in record) else None

@@ -1,11 +1,13 @@
-"""Words for a tool call. Arguments hold secrets, so only what is listed here is ever taken from them."""
+"""Words for what an agent is doing. Tool arguments hold secrets, so only what is listed here is ever taken from them."""
 
 from __future__ import annotations
 
-from subagent_hud.fields import text
+from subagent_hud.agents.entry import count_todos
+from subagent_hud.fields import objects, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from subagent_hud.agents.entry import Todos
     from subagent_hud.fields import Json
 
 # Tool names, in lower case and without underscores, so that one entry serves several clients.
@@ -20,7 +22,7 @@ FILE_TOOLS = frozenset({
 SEARCH_TOOLS = frozenset({"grep", "glob", "rg", "websearch"})
 SHELL_TOOLS = frozenset({"bash", "shell", "powershell", "execcommand", "shellcommand", "runterminalcommand"})
 FETCH_TOOLS = frozenset({"webfetch", "fetchurl"})
-SPAWN_TOOLS = frozenset({"agent", "task", "spawnsubagent", "agentswarm"})
+SPAWN_TOOLS = frozenset({"agent", "task", "spawnsubagent", "agentswarm", "spawnagent"})
 FILE_KEYS = "file_path", "path", "filePath", "target_file", "notebook_path", "target_directory"
 LONGEST = 120
 
@@ -42,8 +44,16 @@ def describe_call(tool: str, arguments: Json) -> str | None:
     elif kind in FETCH_TOOLS:
         target = _host(text(arguments.get("url")))
     elif kind in SPAWN_TOOLS:
-        target = text(arguments.get("description"))
+        target = _first(arguments, ("description", "task_name"))
+    elif kind == "applypatch":
+        path = text(arguments.get("input"))[:2000].partition(" File: ")[2].partition("\n")[0]
+        target = path.rpartition("/")[2]
     return f"{tool[:LONGEST]} {target[: LONGEST + 2]}".rstrip()
+
+
+def read_todos(items: object, step_key: str) -> Todos | None:
+    """From a list of objects, each with a step and a `status`."""
+    return count_todos([(text(item.get(step_key)), text(item.get("status"))) for item in objects(items)])
 
 
 def heading(markdown: str) -> str:

@@ -11,6 +11,7 @@ from subagent_hud.fields import number, obj, text
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from typing import Any
 
     from subagent_hud.agents.entry import AgentEntry
     from subagent_hud.agents.map import AgentMap
@@ -36,7 +37,7 @@ class Host:
     """What the program that runs us as its status line tells us, and what it allows."""
 
     source: Source | None = None
-    model = folder = project = branch = persona = ""
+    model = folder = project = branch = persona = mode = ""
     context: float | None = None  # percent used
     cost: float | None = None
     limits: tuple[tuple[str, float, float | None], ...] = ()  # window, percent used, time of reset
@@ -115,9 +116,12 @@ class Client:
         """Before an entry is evicted: read at least what its log says about other agents."""
         self.follow(entry)
 
+    def conclude(self) -> None:
+        """Work out whatever needs all the logs to have been read."""
+
     def presence(self, *, probe: bool, calling: bool) -> Presence:
         """`probe` allows looking at processes. `calling` means that the client is running this tick."""
-        return Presence(alive=calling or None)
+        return Presence(calling)
 
     def folders(self) -> list[str]:
         """Where a change means that there is something to read."""
@@ -144,6 +148,7 @@ class Client:
 
     def finish_pipe(self) -> None:
         """Piped records have ended. There are no other files to read."""
+        self.conclude()
         self.trim()
 
     def advance(self) -> None:
@@ -159,10 +164,11 @@ class Client:
             self.trim()
             fresh = [entry for id, entry in entries.items() if entry.spawned and id not in followed]
             if not fresh:
-                return
+                break
             for entry in fresh:
                 followed.add(entry.id)
                 self._read_agent(entry, leaving=False)
+        self.conclude()
 
     def trim(self) -> None:
         """Evict what is beyond the bound. A last look can revive an entry or find more, hence the loop."""
@@ -190,6 +196,11 @@ class Client:
                 self.last_look(entry) if leaving else self.follow(entry)
             except OSError as error:
                 self.tail.problem = f"cannot read {error.filename}: {error.strerror}"
+
+
+def forget_oldest(items: dict[Any, Any], most: int) -> None:
+    while len(items) > most:
+        del items[next(iter(items))]
 
 
 def terminal_size(variable: str) -> int | None:

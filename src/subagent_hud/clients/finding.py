@@ -13,7 +13,15 @@ if TYPE_CHECKING:
     from subagent_hud.clients.base import Source
 
 # A file or folder name that only one client uses.
-SIGNS: dict[str, str] = {}
+SIGNS = {
+    "updates.jsonl": "grok",  # before Copilot's: a Grok session has an events.jsonl too
+    "summary.json": "grok",
+    "events.jsonl": "copilot",
+    "wire.jsonl": "kimi",
+    "state.json": "kimi",
+    "session.jsonl": "muse",
+    "opencode.db": "opencode",
+}
 
 
 def find_source(path: str, client: str = "", session_id: str = "") -> Source | None:
@@ -30,7 +38,7 @@ def find_source(path: str, client: str = "", session_id: str = "") -> Source | N
 
 def all_sessions(client: str, folder: str | None, since: float = 0) -> list[Source]:
     """Of one client, or of all that are installed. Newest first."""
-    names = [name for name in clients.HOMES if client in ("", name) and os.path.exists(clients.home(name))]
+    names = [name for name in clients.HOMES if client in ("", name) and clients.is_installed(name)]
     found = [source for name in names for source in clients.load(name).sessions(folder, since)]
     return sorted(found, key=lambda source: source.modified_at, reverse=True)
 
@@ -53,7 +61,8 @@ def _client_of_path(path: str, given: str) -> str:
     if path.endswith(".zst"):
         return given or "codex"
     records = list(first_records(path, 100))
-    if head.strip() and not records and not head.lstrip().startswith(b'{"'):
+    if head.strip() and not records and not head.lstrip().startswith(b"{"):
         raise HudError(f"{path} is not a transcript: expected UTF-8 with one JSON object on each line")
     recognised = next(filter(None, map(clients.client_of_record, records)), None)
-    return given or recognised or SIGNS.get(os.path.basename(path), "claude")
+    is_claudes = any("message" in record or "sessionId" in record for record in records)
+    return given or recognised or ("claude" if is_claudes else SIGNS.get(os.path.basename(path), "claude"))

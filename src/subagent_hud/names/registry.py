@@ -43,7 +43,7 @@ class Registry:
         for names in (self.own, *self.pools.values()):
             renamed = [layer["rename"].get(name.lower(), name) for name in names]
             names[:] = dict.fromkeys([name for name in renamed if name.lower() not in removed])
-        self.pinned = {"": self.pinned, "auto": ""}.get(layer["use"], layer["use"])
+        self.pinned = "" if layer["use"] == "auto" else layer["use"] or self.pinned
         self.problems += layer["problems"]
 
     def pool_for(self, agent_type: str, task: str) -> str:

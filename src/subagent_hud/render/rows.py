@@ -74,7 +74,10 @@ def agent_cells(agent: Agent, snapshot: Snapshot, look: Look, indent: str = "") 
         progress = _cell(total and f"{total - sum([member.live for member in members])}/{total}")
         phase = _cell(entry.phase, "accent") if agent.status == RUNNING else activity(agent, look)
         label[-1] = clean(entry.name or entry.kind), label[-1][1]
-        return cells | {"type": _cell(entry.kind, "dim"), "activity": join([phase, progress], look.dot)}
+        return cells | {
+            "type": _cell(entry.name != entry.kind and entry.kind, "dim"),
+            "activity": join([phase, progress], look.dot),
+        }
     return cells | {
         "role": _cell(entry.role, "dim"),
         "type": _cell(agent.name and entry.type, "dim"),

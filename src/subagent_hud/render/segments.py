@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 HIGH, CRITICAL = 70, 90  # percent
 GAUGE, LONGEST_NAME = 10, 32  # cells
 LEAST_USEFUL_FIRST = (
-    "step", "gauge", "cost", "persona", "branch", "shells", "limits", "folder", "goal", "todos", "model", "context",
+    "step", "gauge", "cost", "persona", "branch", "shells", "limits", "folder",
+    "goal", "todos", "model", "context", "mode",
 )  # fmt: skip
 
 
@@ -48,6 +49,10 @@ def branch(facts: Facts) -> Line:
 
 def persona(facts: Facts) -> Line:
     return facts.name(facts.host.persona and f"@{facts.host.persona}", "accent")
+
+
+def mode(facts: Facts) -> Line:
+    return facts.name(facts.host.mode, "warning")
 
 
 def context(facts: Facts) -> Line:
@@ -109,7 +114,7 @@ def _pressure(percent: float) -> str:
 
 SEGMENTS: dict[str, Callable[[Facts], Line]] = {
     segment.__name__: segment
-    for segment in (model, folder, branch, persona, context, limits, cost, todos, goal, shells, agents)
+    for segment in (model, mode, folder, branch, persona, context, limits, cost, todos, goal, shells, agents)
 }
 
 

@@ -122,7 +122,7 @@ def _main_row(snapshot: Snapshot, look: Look) -> Line:
         if activity is not None:
             call = tool_call(tool, activity)
             parts.append(call if main.live and not returned else [(text, "dim") for text, _ in call])
-    return join([parts and [("main", "bold" if main.live else "dim")], *parts[:RECENT_TOOLS]], look.dot)
+    return join([[("main", "bold" if main.live else "dim")], *parts[:RECENT_TOOLS]], look.dot) if parts else []
 
 
 def _one_line(snapshot: Snapshot | None, host: Host, look: Look, fault: Line, *, session_line: bool) -> Line:

@@ -8,6 +8,8 @@ from subagent_hud.storage.files import own_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Literal
+
     from subagent_hud.fields import Json
     from subagent_hud.storage.cache import Cache
 
@@ -21,17 +23,18 @@ class Config:
     """Each is explained in `schema`."""
 
     segments: tuple[str, ...] = (
-        "model", "folder", "branch", "persona", "context", "limits", "cost", "todos", "goal", "shells", "agents",
+        "model", "mode", "folder", "branch", "persona", "context", "limits", "cost",
+        "todos", "goal", "shells", "agents",
     )  # fmt: skip
     columns: tuple[str, ...] = ("label", "model", "task", "activity", "tools", "tokens", "clock")
-    agents = "rows"
+    agents: Literal["rows", "counter", "off"] = "rows"
     rows = 5
     main_row = False
     finished_kept = 10
     finished_shown = 2
     fold_after = 30
     silence = 300
-    glyphs = "unicode"
+    glyphs: Literal["unicode", "ascii"] = "unicode"
     motion = True
     names = False
     colors = DEFAULT_COLORS

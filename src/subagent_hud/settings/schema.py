@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, Strict, ValidationError
 
@@ -16,10 +16,10 @@ from subagent_hud.storage.files import open_regular
 LARGEST = 256 << 10
 MOST_BAD_LINES = 20
 
-Segment = Literal[tuple(SEGMENTS)]  # type: ignore[valid-type]
-Column = Literal[COLUMNS]  # type: ignore[valid-type]
-Role = Literal[tuple(DEFAULT_COLORS)]  # type: ignore[valid-type]
-Color = Literal[tuple(SGR)]  # type: ignore[valid-type]
+if TYPE_CHECKING:
+    Segment = Column = Role = Color = str
+else:  # each is whatever the renderer has
+    Segment, Column, Role, Color = (Literal[tuple(names)] for names in (SEGMENTS, COLUMNS, DEFAULT_COLORS, SGR))
 Whole = Annotated[int, Strict()]
 Switch = Annotated[bool, Strict()]
 
@@ -81,7 +81,8 @@ def read_settings(path: str) -> Json:
 
 def _parse(source: str) -> tuple[dict[str, Any], list[str]]:
     """A line that is not TOML, such as `glyphs = ascii`, is left out and named."""
-    lines, problems = source.replace("\r\n", "\n").split("\n"), []
+    lines = source.replace("\r\n", "\n").split("\n")
+    problems: list[str] = []
     for _ in range(MOST_BAD_LINES):
         try:
             return tomllib.loads("\n".join(lines)), problems

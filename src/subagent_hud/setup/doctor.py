@@ -41,7 +41,7 @@ def run(arguments: Namespace) -> int:
     console = Console(highlight=False)
     table = Table.grid(padding=(0, 1))
     for overflow in ("crop", "crop", "fold"):
-        table.add_column(overflow=overflow, no_wrap=overflow == "crop")  # type: ignore[arg-type]
+        table.add_column(overflow=overflow, no_wrap=overflow == "crop")
     for level, topic, detail, fix in findings:
         words = Text.assemble(clean(detail), (f"\nFix: {clean(fix)}" if fix else "", "cyan"))
         if console.is_terminal:
@@ -53,7 +53,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _hosts(only: str | None) -> Iterator[Finding]:
-    present = [name for name in clients.HOMES if name == only or (not only and os.path.exists(clients.home(name)))]
+    present = [name for name in clients.HOMES if name == only or (not only and clients.is_installed(name))]
     by_host = {name: list(_host(name)) for name in present or ["claude"] if name in SLOTS}
     in_use = any(finding.topic == "command" for findings in by_host.values() for finding in findings)
     for findings in by_host.values():

@@ -110,7 +110,7 @@ def _ours(setting: Json, before: Json) -> Json:
 
 
 def _to_keep(client: str, scope: str, setting: Json) -> Json | None:
-    """The status line that showed until now. Only weaker scopes are looked at, so a project's never reaches the user's."""
+    """The status line that showed until now. Only weaker scopes count, so a project's never reaches the user's."""
     for path in _other_scopes(client, scope, stronger=False):
         if not setting:
             setting = obj(read_json(path).get("statusLine"))

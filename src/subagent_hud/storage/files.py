@@ -65,7 +65,7 @@ def read_bytes(path: str, limit: int = LARGEST_DOCUMENT) -> bytes:
     try:
         descriptor, size = _open_regular(path)
         with FileIO(descriptor) as file:
-            return file.read(min(limit, size or 4096))  # files in /proc claim no size
+            return file.read(min(limit, size or 1 << 16))  # files in /proc claim no size
     except (OSError, ValueError):
         return b""
 
@@ -80,6 +80,19 @@ def list_folder(path: str) -> list[str]:
         return os.listdir(path)
     except (OSError, ValueError):
         return []
+
+
+def dated_entries(root: str, most: int | None = None) -> list[str]:
+    """What lies in YYYY/MM/DD folders, the latest first."""
+    paths = [root]
+    for _ in range(3):
+        paths = [f"{path}/{name}" for path in paths for name in sorted(list_folder(path), reverse=True)]
+    found: list[str] = []
+    for day in paths:
+        found += [f"{day}/{name}" for name in sorted(list_folder(day), reverse=True)]
+        if most and len(found) >= most:
+            break
+    return found
 
 
 def modified_at(path: str) -> float:

@@ -126,6 +126,9 @@ class Tail:
         self.moved = True
         return True
 
+    def database_changed(self, path: str, marks: Json) -> bool:
+        return self.changed(path, marks, "database") | self.changed(os.path.realpath(path) + "-wal", marks, "wal")
+
     def check_time(self) -> None:
         if time.monotonic() > self.deadline:
             raise OutOfTime

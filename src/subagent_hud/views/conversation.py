@@ -98,6 +98,12 @@ class _ListeningEntry(AgentEntry):
             self.messages.append(Message(kind, "\n".join(map(scrub, lines))))
 
 
+def _trimmed(line: Row) -> Row:
+    while line and not line[-1].text.strip():
+        line = line[:-1]
+    return line
+
+
 def _draw(message: Message, canvas: Canvas) -> list[Row]:
     glyph, console = canvas.look.glyph, canvas.console
     if message.kind == "call":
@@ -111,6 +117,6 @@ def _draw(message: Message, canvas: Canvas) -> list[Row]:
     options.encoding = "ascii" if glyph["rule"].isascii() else "utf-8"
     # Scrubbed again, since Markdown turns entities such as &#x202e; into characters.
     return [
-        [*margin, *[Segment(scrub(text), style and style.update_link(None)) for text, style, _ in line]]
+        [*margin, *[Segment(scrub(text), style and style.update_link(None)) for text, style, _ in _trimmed(line)]]
         for line in console.render_lines(body, options, pad=False)
     ]

@@ -23,7 +23,7 @@ class Events:
         logging.getLogger("watchfiles").disabled = True  # it would write over the screen
         for name, event in SIGNALS.items():
             if hasattr(signal, name):
-                signal.signal(getattr(signal, name), lambda *_, event=event: self.queue.put(event))  # type: ignore[misc]
+                signal.signal(getattr(signal, name), lambda *_, event=event: self.queue.put(event))
         return self
 
     def __exit__(self, *_: object) -> None:

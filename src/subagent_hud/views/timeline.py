@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from subagent_hud.agents.entry import COMPLETED, FAILED, IDLE, RUNNING, STOPPED, WAITING
+from subagent_hud.agents.entry import AGENT, COMPLETED, FAILED, IDLE, RUNNING, STOPPED, WAITING
 from subagent_hud.agents.snapshot import Agent, Snapshot
 from subagent_hud.render.look import Look
 from subagent_hud.render.text import Line, amount, clean, duration, fit, join, plural, width_of
@@ -14,14 +14,14 @@ OUTCOMES = {COMPLETED: "done", FAILED: FAILED, STOPPED: STOPPED, IDLE: IDLE, RUN
 def latest_batch(snapshot: Snapshot) -> list[Agent]:
     batch: list[Agent] = []
     busy_until = 0.0
-    timed = [agent for agent in snapshot.agents if agent.entry.started_at]
+    timed = [agent for agent in snapshot.everyone if agent.entry.started_at]  # a workflow spans its phases
     for agent in timed:
         start, end = _lifetime(agent, snapshot)
         if start > busy_until:
             batch = []
         batch.append(agent)
         busy_until = max(busy_until, end)
-    return batch if timed else snapshot.agents
+    return [agent for agent in batch if agent.entry.kind == AGENT] if timed else snapshot.agents
 
 
 def timeline(batch: list[Agent], snapshot: Snapshot, look: Look, most: int | None = None) -> list[Line]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from rich.console import Console
+from rich.progress import Progress
 
 from subagent_hud import HudError
 from subagent_hud.agents.snapshot import Agent, Snapshot
@@ -78,12 +79,10 @@ def _find(snapshot: Snapshot, wanted: str) -> Agent:
 def _progress_bar() -> Iterator[Callable[[float], None] | None]:
     console, started = Console(stderr=True), time.monotonic()
     with ExitStack() as stack:
-        bars = []
+        bars: list[Progress] = []
 
         def report(fraction: float) -> None:
             if not bars and time.monotonic() - started > SLOW:
-                from rich.progress import Progress
-
                 bars.append(stack.enter_context(Progress(console=console, transient=True)))
                 bars[0].add_task("Reading", total=1)
             for bar in bars:

@@ -140,7 +140,7 @@ def _stream(feed: Follower | ActiveSessions, canvas: Canvas, events: Events, unt
 
 def _content(feed: Follower | ActiveSessions) -> Json | None:
     if isinstance(feed, Follower):
-        return feed.snapshot and document(feed.snapshot)
+        return document(feed.snapshot) if feed.snapshot else None
     snapshots = [follower.snapshot for follower in feed.active() if follower.snapshot]
     sessions = [document(snapshot) | {"folder": clean(snapshot.folder or "") or None} for snapshot in snapshots]
     return None if feed.behind else {"schema": 1, "sessions": sessions}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from subagent_hud.agents.entry import WORKFLOW
-from subagent_hud.clients.base import Client, Source, terminal_size
+from subagent_hud.clients.base import Client, Source, forget_oldest, terminal_size
 from subagent_hud.clients.claude import presence, records
 from subagent_hud.clients.claude.layout import META, Layout, winning_status_line
 from subagent_hud.fields import moment, number, obj, text
@@ -138,14 +138,12 @@ class Reader(Client):
 
             tie_strays(self)
 
-    def advance(self) -> None:
-        super().advance()
-        self._share_out_tasks()
-
-    def finish_pipe(self) -> None:
+    def conclude(self) -> None:
         self.catch_up_main()
-        super().finish_pipe()
-        self._share_out_tasks()
+        if "tasks" in self.notes or any(map(os.path.isdir, self.layout.task_lists)):
+            from subagent_hud.clients.claude.tasks import share_out_tasks
+
+            share_out_tasks(self)
 
     def presence(self, *, probe: bool, calling: bool) -> Presence:
         return presence.read_presence(self, probe=probe, calling=calling)
@@ -172,7 +170,7 @@ class Reader(Client):
             if not workflow and not meta.get("toolUseId"):
                 strays = self.notes.setdefault("strays", {})
                 strays.setdefault(id, (stem + ".jsonl", None))
-                records.forget_oldest(strays, MOST_STRAYS)
+                forget_oldest(strays, MOST_STRAYS)
             if not meta:
                 continue
             if not workflow and (id not in logs or read_bytes(stem + ".jsonl", 15) == b'{"parentUuid":"'):
@@ -184,7 +182,7 @@ class Reader(Client):
                 records.tie(self, call_id, id)
             entry = self.agents.spawn(id, None)
             entry.notes["agent"] = id
-            entry.workflow_id = workflow and workflow.id
+            entry.workflow_id = workflow.id if workflow else None
             self.apply_meta(entry, meta)
 
     def apply_meta(self, entry: AgentEntry, meta: Json) -> None:
@@ -209,12 +207,6 @@ class Reader(Client):
         """Apply the lines that skimming held back."""
         for record in self.tail.parse(self.notes.pop("held", ())):
             records.track(self, records.Record(record), self.agents.main)
-
-    def _share_out_tasks(self) -> None:
-        if "tasks" in self.notes or any(map(os.path.isdir, self.layout.task_lists)):
-            from subagent_hud.clients.claude.tasks import share_out_tasks
-
-            share_out_tasks(self)
 
     def _find_log(self, entry: AgentEntry) -> None:
         if "pane" in entry.notes and "path" not in entry.notes:

@@ -23,24 +23,18 @@ NOTHING_PENDING = {"idle": (MAIN, AGENT, WORKFLOW, SHELL), "shell": (MAIN, AGENT
 
 def read_presence(reader: Reader, *, probe: bool, calling: bool) -> Presence:
     layout, main = reader.layout, reader.agents.main
-    presence = Presence(alive=calling or None)
     states = _states(reader, probe=probe, calling=calling)
-    alive = [state for state, is_alive in states if is_alive]
-    candidates = alive or [state for state, is_alive in states if is_alive is None]
     writes_state = release(reader.notes.get("version")) >= WRITES_STATE
-    if candidates:
-        candidates.sort(key=_started_at)
-        presence.alive = bool(alive) or presence.alive
-        # A killed client leaves its file behind, so of those that cannot be probed only the latest counts.
-        presence.started_at = _started_at(candidates[0 if alive else -1])
-        if len(alive) < 2:
-            _apply_state(reader, candidates[-1], presence)
-    elif not calling and (states or (writes_state and os.path.isdir(layout.states))):
-        presence.alive = False
+    exited = not states and writes_state and os.path.isdir(layout.states)
+    presence = Presence(calling, [(_started_at(state), alive) for state, alive in states], exited=exited)
+    if sum([alive is True for _, alive in states]) < 2:  # of two live clients, neither speaks for the other's agents
+        for state, _ in states:
+            if _started_at(state) == presence.started_at:
+                _apply_state(reader, state, presence)
 
     for call_id, tool, _, _ in () if main.endings else main.in_flight:
         unstarted = tool in NEED_PERMISSION and call_id not in main.notes.get("started", ())
-        if tool in QUESTIONS or (unstarted and writes_state and not candidates and not calling):
+        if tool in QUESTIONS or (unstarted and writes_state and not states and not calling):
             presence.waiting.add(main.id)
     if reader.notes.get("teammates") and layout.home:
         _find_departed(reader, presence)

@@ -62,7 +62,7 @@ class Record:
 
     def is_launch_of(self, owner: AgentEntry) -> bool:
         """A fork's log opens with a copy of the call that launched it."""
-        return any([call.get("id") == owner.id for call in self.calls]) if owner.id and self.calls else False
+        return bool(owner.id and self.calls) and owner.id in [call.get("id") for call in self.calls]
 
 
 def track(reader: Reader, record: Record, owner: AgentEntry) -> None:
@@ -75,8 +75,9 @@ def track(reader: Reader, record: Record, owner: AgentEntry) -> None:
         owner.touch(record.at)
     elif kind == "call-started":
         owner.notes["started"] = (*owner.notes.get("started", ())[-8:], text(fields.get("toolUseId")))
-    elif kind == "system" and _takes_turns(owner):
-        if fields.get("subtype") == "turn_duration" or "<forked-skill-launch>" in record.words:
+    elif kind == "system":
+        ends_turn = fields.get("subtype") == "turn_duration" or "<forked-skill-launch>" in record.words
+        if ends_turn and _takes_turns(owner):
             owner.end(IDLE, record.at)
     if owner.kind == MAIN and kind in ("user", "assistant"):
         reader.agents.folder = text(fields.get("cwd")) or reader.agents.folder
@@ -199,8 +200,3 @@ def tie(reader: Reader, call_id: str, agent_id: str) -> AgentEntry:
     reader.notes.get("untied", {}).pop(call_id, None)
     reader.notes.get("strays", {}).pop(agent_id, None)
     return entry
-
-
-def forget_oldest(items: Json, most: int) -> None:
-    while len(items) > most:
-        del items[next(iter(items))]

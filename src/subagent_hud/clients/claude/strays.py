@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from subagent_hud.clients.base import forget_oldest
 from subagent_hud.clients.claude import records
 from subagent_hud.clients.claude.layout import META
 from subagent_hud.clients.claude.tools import prompt_key
@@ -43,7 +44,7 @@ def inline_owner(reader: Reader, record: Json) -> AgentEntry | None:
     if not call_id:
         return None
     chains[text(record.get("uuid"))] = call_id
-    records.forget_oldest(chains, MOST_CHAINED)
+    forget_oldest(chains, MOST_CHAINED)
     return reader.agents[call_id]
 
 

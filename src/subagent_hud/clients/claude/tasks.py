@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from subagent_hud.agents.entry import LONGEST_TEXT, count_todos
-from subagent_hud.clients.claude.records import forget_oldest
+from subagent_hud.clients.base import forget_oldest
 from subagent_hud.fields import obj, text
 from subagent_hud.storage.files import list_folder, read_json
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from subagent_hud.agents.entry import COMPLETED, FAILED, SHELL, STOPPED, WORKFLOW, count_todos
+from subagent_hud.agents.entry import COMPLETED, FAILED, SHELL, STOPPED, WORKFLOW
+from subagent_hud.clients.activity import read_todos
+from subagent_hud.clients.base import forget_oldest
 from subagent_hud.clients.claude.notices import ENDINGS, apply_status, element
-from subagent_hud.clients.claude.records import INTERRUPTED, SPAWN_TOOLS, forget_oldest, tie
+from subagent_hud.clients.claude.records import INTERRUPTED, SPAWN_TOOLS, tie
 from subagent_hud.clients.reasons import brief_reason
-from subagent_hud.fields import count, obj, objects, parse_object, prose, text
+from subagent_hud.fields import count, obj, parse_object, prose, text
 from subagent_hud.storage.files import digest, is_plain_name
 
 TYPE_CHECKING = False
@@ -32,8 +34,7 @@ def apply_call(reader: Reader, call: Json, owner: AgentEntry, at: Time) -> None:
     kept: Json = {key: arguments[key] for key in KEPT_ARGUMENTS if isinstance(arguments.get(key), (str, int))}
     if tool == "TodoWrite" and isinstance(arguments.get("todos"), list):
         kept["before"] = owner.todos
-        steps = objects(arguments["todos"])
-        owner.todos = count_todos((text(step.get("content")), text(step.get("status"))) for step in steps)
+        owner.todos = read_todos(arguments["todos"], "content")
     if not call_id:
         return
     pending = owner.notes.setdefault("pending", {})
