@@ -29,7 +29,9 @@ class Bundle:
         try:
             self.file = open(PATH, "rb", buffering=0)  # noqa: SIM115 (read from until the process ends)
             self.start = 4 + int.from_bytes(self.file.read(4))
-            self.index = marshal.loads(self.file.read(min(self.start - 4, 1 << 16)))
+            length, index = marshal.loads(self.file.read(min(self.start - 4, 1 << 16)))
+            if self.file.seek(0, os.SEEK_END) == self.start + length:
+                self.index = index
         except (OSError, ValueError, EOFError, TypeError):
             pass
 
@@ -70,7 +72,7 @@ class Bundle:
             for name, (source, stamp, code) in modules.items():
                 index[name] = source, stamp, len(body), len(code)
                 body += code
-            head = marshal.dumps(index)
+            head = marshal.dumps((len(body), index))
             write_atomically(PATH, len(head).to_bytes(4) + head + body, 0o644, durable=True)
         except (OSError, ImportError):
             pass

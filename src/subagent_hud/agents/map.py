@@ -30,6 +30,7 @@ class AgentMap:
     folder: str | None = None  # where the session works
     prompted_at: Time = None  # the user's last typed prompt
     cut_at: Time = None  # when the client last exited or started again, which ends whatever ran in it
+    evicted_until = 0.0  # the latest ending among the evicted
 
     def __init__(self, keep: int, load_tombstones: Callable[[], Tombstones] = dict) -> None:
         self.keep = keep
@@ -123,6 +124,8 @@ class AgentMap:
     def evict(self, entries: list[AgentEntry]) -> None:
         for entry in entries:
             self._tally(entry, 1)
+            if entry.spawned and entry.kind == AGENT:
+                self.evicted_until = max(self.evicted_until, entry.ended_at or 0)
         for entry in entries:
             del self.entries[entry.id]
             self.tombstones[entry.id if entry.spawned else EARLY + entry.id] = marshal.dumps(vars(entry))

@@ -112,7 +112,9 @@ class Snapshot:
         self.main = Agent(agents.main)
         self.by_id = {id: Agent(entry) for id, entry in agents.entries.items() if entry.spawned}
         everyone = [self.main, *self.by_id.values()]
-        self.active_at = max([max(one.active_at or 0, one.ended_at or 0) for one in everyone]) or None
+        self.active_at = (
+            max([max(one.active_at or 0, one.ended_at or 0, agents.evicted_until) for one in everyone]) or None
+        )
         self.now = now or self.active_at or 0
         self.gone = presence.alive is False or (
             presence.alive is None and self.now - (self.active_at or self.now) >= ABANDONED_AFTER
@@ -135,7 +137,7 @@ class Snapshot:
         for one in self.agents:
             self.counts[one.status] += 1
         self.counts["total"] = sum(self.counts.values())
-        self.state = self._family_state()
+        self.state = self._family_state(agents.evicted_until)
 
     @property
     def live_count(self) -> int:
@@ -202,12 +204,12 @@ class Snapshot:
             agent.assume(COMPLETED)
             agent.silent_s = None
 
-    def _family_state(self) -> str:
+    def _family_state(self, evicted_until: float) -> str:
         if self.main.status == WAITING or self.counts[WAITING]:
             return WAITING
         if (self.main.live and self.main.entry.worked_at) or any(one.live for one in self.everyone):
             return WORKING
-        ended_at = max([one.ended_at or 0 for one in (self.main, *self.everyone)])
+        ended_at = max(evicted_until, *[one.ended_at or 0 for one in (self.main, *self.everyone)])
         if ended_at and self.now - ended_at < GRACE and not self.gone:
             return WORKING
         return BLOCKED if self.main.status == FAILED else IDLE

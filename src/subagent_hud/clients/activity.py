@@ -1,4 +1,4 @@
-"""Words for what an agent is doing. Tool arguments hold secrets, so only what is listed here is ever taken from them."""
+"""Words for what an agent is doing. Tool arguments hold secrets, so only what is listed here is taken from them."""
 
 from __future__ import annotations
 

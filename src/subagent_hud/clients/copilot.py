@@ -105,7 +105,7 @@ class Reader(Client):
         if kind == "subagent.started":
             self.agents.spawn(id, at)
             entry.describe(type=data.get("agentType") or data.get("agentName"), asked_model=data.get("model"))
-            entry.hint(parent_id=self.agents.key(parent) if (parent := text(data.get("parentId"))) else None)
+            entry.hint(parent_id=self.agents[parent].id if (parent := text(data.get("parentId"))) else None)
             if agent_id and "task" not in entry.notes:  # in 1.0.24 these two are generic
                 entry.hint(name=data.get("agentDisplayName"), description=data.get("agentDescription"))
             entry.notes["stays"] = bool(agent_id) and data.get("executionMode") == "background"

@@ -29,6 +29,7 @@ ELASTIC = {
     "activity": (24, 48),
 }
 LEAST_USEFUL_FIRST = "tools", "type", "model", "role", "tokens", "todos", "activity"
+LONGEST_NEEDLESS_TOOL = 10  # a longer name is left out where the call describes itself
 SQUEEZE = 9  # cells that may be cut from the rest to keep the activity
 STEADY_ACTIVITY = 24  # a floor, so that the columns to its right do not jump with every tool
 
@@ -57,6 +58,8 @@ def activity(agent: Agent, look: Look) -> Line:
 def tool_call(tool: str, words: str) -> Line:
     if tool and (words + " ").startswith(tool + " "):
         words = words.removeprefix(tool)
+    elif words and len(tool) > LONGEST_NEEDLESS_TOOL:
+        tool = ""
     return join([_cell(tool.removeprefix("mcp__").replace("__", "."), "accent"), _cell(words)], (" ", ""))
 
 

@@ -17,7 +17,10 @@ LARGEST = 256 << 10
 MOST_BAD_LINES = 20
 
 if TYPE_CHECKING:
-    Segment = Column = Role = Color = str
+    Segment = str
+    Column = str
+    Role = str
+    Color = str
 else:  # each is whatever the renderer has
     Segment, Column, Role, Color = (Literal[tuple(names)] for names in (SEGMENTS, COLUMNS, DEFAULT_COLORS, SGR))
 Whole = Annotated[int, Strict()]

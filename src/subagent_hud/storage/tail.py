@@ -49,7 +49,7 @@ class Tail:
         offset, fingerprint, *before = marks.get(key) or (0, b"")
         try:
             status = os.stat(path)
-        except (FileNotFoundError, NotADirectoryError):
+        except (FileNotFoundError, NotADirectoryError, ValueError):
             if offset:
                 raise StartOver from None
             return
@@ -127,7 +127,8 @@ class Tail:
         return True
 
     def database_changed(self, path: str, marks: Json) -> bool:
-        return self.changed(path, marks, "database") | self.changed(os.path.realpath(path) + "-wal", marks, "wal")
+        wal = (os.path.realpath(path) if os.path.islink(path) else path) + "-wal"
+        return self.changed(path, marks, "database") | self.changed(wal, marks, "wal")
 
     def check_time(self) -> None:
         if time.monotonic() > self.deadline:

@@ -111,9 +111,9 @@ def _draw(message: Message, canvas: Canvas) -> list[Row]:
         head = [(f"{glyph['folded']} ", style), *tool_call(message.tool, message.text)]
         return [canvas.row(line) for line in (head, *[[(f"    {line}", style)] for line in message.result])]
     is_prompt = message.kind == "prompt"
-    margin = canvas.row([(f"{glyph['trunk']} ", "accent")] if is_prompt else [])
+    margin = canvas.row([(f"{glyph['trunk']} ", "accent")] if is_prompt and canvas.look.width > 2 else [])
     body = Text(message.text) if is_prompt else Markdown(message.text, code_theme="ansi_light", hyperlinks=False)
-    options = console.options.update(width=max(canvas.look.width - 2 * is_prompt, 1))
+    options = console.options.update(width=canvas.look.width - 2 * len(margin))
     options.encoding = "ascii" if glyph["rule"].isascii() else "utf-8"
     # Scrubbed again, since Markdown turns entities such as &#x202e; into characters.
     return [

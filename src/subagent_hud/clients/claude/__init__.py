@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 SKIM_FROM = 40  # lines in a batch; fewer are not worth an import
 OWN_MODEL_CALLS = "acompact-", "aprompt_suggestion-"  # files of these lie among the agents' (2.1.39)
 MOST_STRAYS = 200
+CONTINUED = b'{"parentUuid":"'  # opens a log whose agent began elsewhere; a first record has no parent
 
 
 class Reader(Client):
@@ -110,6 +111,10 @@ class Reader(Client):
             return
         if "log" not in entry.notes and entry is not self.agents.main:
             self._find_log(entry)
+        if "earlier" in entry.notes and "agent" in entry.notes and "launched" not in entry.notes:
+            from subagent_hud.clients.claude.strays import check_earlier_logs
+
+            check_earlier_logs(self, entry)
         if "meta" not in entry.notes and "agent" in entry.notes:
             self.apply_meta(entry, read_json(self.layout.agent_file(entry.notes["agent"], entry.workflow_id) + META))
         super().follow(entry)
@@ -173,10 +178,13 @@ class Reader(Client):
                 forget_oldest(strays, MOST_STRAYS)
             if not meta:
                 continue
-            if not workflow and (id not in logs or read_bytes(stem + ".jsonl", 15) == b'{"parentUuid":"'):
+            head = read_bytes(stem + ".jsonl", len(CONTINUED))
+            if id in logs and len(head) < len(CONTINUED):
+                self.notes.pop("subagents", None)  # too early to tell, and writing to it will not change the folder
+            if not workflow and CONTINUED.startswith(head):
                 from subagent_hud.clients.claude.strays import carry_over
 
-                if not carry_over(self, id, meta, writes_here=id in logs):
+                if not carry_over(self, id, meta, writes_here=head == CONTINUED):
                     continue
             if call_id := text(meta.get("toolUseId")):
                 records.tie(self, call_id, id)
@@ -200,7 +208,7 @@ class Reader(Client):
             self.notes.setdefault("teammates", {}).setdefault(entry.name or "", entry.id)
         entry.hint(asked_model=meta.get("model") != "inherit" and meta.get("model"))
         if parent := text(meta.get("parentAgentId")):
-            entry.hint(parent_id=self.agents.key(parent))
+            entry.hint(parent_id=self.agents[parent].id)
         self.tail.moved = True
 
     def catch_up_main(self) -> None:

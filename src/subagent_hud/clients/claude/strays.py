@@ -10,7 +10,7 @@ from subagent_hud.clients.claude.layout import META
 from subagent_hud.clients.claude.tools import prompt_key
 from subagent_hud.fields import text
 from subagent_hud.storage.files import is_plain_name, list_folder, modified_at, read_json
-from subagent_hud.storage.tail import Tail, first_records
+from subagent_hud.storage.tail import StartOver, Tail, first_records, stamp_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -102,13 +102,11 @@ def carry_over(reader: Reader, agent_id: str, meta: Json, *, writes_here: bool) 
     """
     if not writes_here and (meta.get("finished") or meta.get("stoppedByUser")):
         return False
-    entry, project = reader.agents[agent_id], reader.layout.project
-    if "carried" not in entry.notes:
-        entry.notes["carried"] = True
+    entry = reader.agents[agent_id]
+    if "earlier" not in entry.notes:
+        entry.notes["earlier"] = {path: stamp_of(path) for path in _earlier_logs(reader, agent_id)}
         reader.apply_meta(entry, meta)
-        others = [name for name in list_folder(project) if "." not in name and name != reader.layout.id]
-        logs = [f"{project}/{name}/subagents/agent-{agent_id}.jsonl" for name in others]
-        for path in sorted(filter(os.path.isfile, logs), key=modified_at):
+        for path in entry.notes["earlier"]:
             entry.hint(born_in=path.split("/")[-3])
             try:
                 for record in Tail().records(path, {}, skip=reader.skip):
@@ -117,6 +115,22 @@ def carry_over(reader: Reader, agent_id: str, meta: Json, *, writes_here: bool) 
                 continue
         entry.notes["ended_before"] = entry.finished
     return writes_here or not entry.notes["ended_before"]
+
+
+def check_earlier_logs(reader: Reader, entry: AgentEntry) -> None:
+    """They were read ahead of its log in this session, so a change to them means starting over."""
+    stamps = entry.notes["earlier"]
+    if any(stamp_of(path) != stamp for path, stamp in stamps.items()):
+        raise StartOver
+    if not stamps and not entry.notes.get("log") and _earlier_logs(reader, entry.notes["agent"]):
+        raise StartOver
+
+
+def _earlier_logs(reader: Reader, agent_id: str) -> list[str]:
+    project = reader.layout.project
+    others = [name for name in list_folder(project) if "." not in name and name != reader.layout.id]
+    logs = [f"{project}/{name}/subagents/agent-{agent_id}.jsonl" for name in others]
+    return sorted(filter(os.path.isfile, logs), key=modified_at)
 
 
 def _project_changed(reader: Reader, marks: Json) -> bool:

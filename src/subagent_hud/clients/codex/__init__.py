@@ -12,7 +12,7 @@ from subagent_hud.clients.codex import rollouts
 from subagent_hud.clients.codex.rollouts import born_at
 from subagent_hud.clients.processes import is_locked, ran_here
 from subagent_hud.clients.reasons import brief_reason
-from subagent_hud.fields import count, moment, obj, objects, parse_object, prose, text
+from subagent_hud.fields import count, moment, obj, parse_object, prose, text
 from subagent_hud.storage.files import is_plain_name
 
 TYPE_CHECKING = False
@@ -25,7 +25,13 @@ if TYPE_CHECKING:
 
 CIPHERTEXT = "gAAAA"  # how OpenAI's API returns messages between agents
 NOTIFICATION = "<subagent_notification>"
-REPORTED = {"completed": COMPLETED, "errored": FAILED, "interrupted": STOPPED, "shutdown": STOPPED}
+REPORTED = {
+    "completed": COMPLETED,
+    "errored": FAILED,
+    "interrupted": STOPPED,
+    "shutdown": STOPPED,
+    "close_agent": STOPPED,
+}
 
 
 class Reader(Client):
@@ -131,10 +137,12 @@ class Reader(Client):
             if item.get("kind") == "started":
                 self._spawn(id, owner, at, description=_task_name(item), asked_model=item.get("model"))
             self._reported(id, text(item.get("kind")), at)
-        elif item.get("type") == "CollabAgentToolCall" and item.get("tool") == "spawn_agent":
+        elif item.get("type") == "CollabAgentToolCall":
             task = _legible(text(item.get("prompt"))).strip().partition("\n")[0]
             for id in map(text, ids) if isinstance(ids := item.get("receiver_thread_ids"), list) else ():
-                self._spawn(id, owner, at, description=task)
+                if item.get("tool") == "spawn_agent":
+                    self._spawn(id, owner, at, description=task)
+                self._reported(id, text(item.get("tool")), at)
 
     def _item(self, item: Json, owner: AgentEntry, at: Time) -> None:
         kind, call_id = text(item.get("type")), text(item.get("call_id"))
@@ -182,8 +190,11 @@ class Reader(Client):
 
     def _reported(self, id: str, status: str, at: Time) -> None:
         """A parent hears late, when its child may work again, so its word counts only where there are no files."""
-        if id and status in REPORTED and not self.source.path:
-            self.agents[id].end(REPORTED[status], at)
+        if id and not self.source.path:
+            if status in REPORTED:
+                self.agents[id].end(REPORTED[status], at)
+            elif status == "send_input":
+                self.agents[id].resume(at)
 
     def presence(self, *, probe: bool, calling: bool) -> Presence:
         locks = f"{rollouts.Shelves(self.source.path).home}/thread-writer-locks"
