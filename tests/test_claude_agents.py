@@ -12,7 +12,11 @@ from hypothesis import strategies as st
 from support import FIXTURES, Log, append, hud, notice, read, statuses, write
 
 from subagent_hud.clients import claude
+from subagent_hud.clients.finding import find_source
 from subagent_hud.fields import iso
+from subagent_hud.render.document import document
+from subagent_hud.session import Session
+from subagent_hud.settings.config import Config
 from subagent_hud.storage.cache import Cache
 
 
@@ -353,6 +357,13 @@ def test_teammates_go_idle_and_shut_down_by_messages_that_share_a_record(log):
     assert (log.agent("bob")["status"], log.agent("bob")["team"]) == ("completed", "crew")
 
 
+def test_a_message_wakes_an_idle_teammate(log):
+    teammate(log, "ann", "ann@crew")
+    log.prompt('<teammate-message teammate_id="ann">{"type":"idle_notification"}</teammate-message>')
+    log.use("SendMessage", {"success": True}, to="ann")
+    assert state(log, "ann") == ("running", False)
+
+
 def test_a_name_alone_does_not_make_a_teammate(log):
     log.result(log.call("Agent", description="a", name="ann"), details={"status": "completed", "agentId": "x"})
     assert (log.agent("a")["status"], log.agent("a")["team"]) == ("completed", None)
@@ -384,19 +395,18 @@ STEPS = {
     "notify": lambda log, n: log.notify(f"a{n - 1}"),
     "shell": lambda log, n: log.use("Bash", {"backgroundTaskId": f"b{n}"}),
     "foreground": lambda log, n: (call := log.call("Task"), log.use("Read"), log.result(call, error=n % 2)),
-    "two blocks": lambda log, n: log.assistant([{"type": "tool_use", "name": t, "input": {}, "id": f"{t}{n}"} for t in ("Read", "Agent")]),
-    "other key order": lambda log, n: log.assistant([{"name": "Agent", "id": f"o{n}", "type": "tool_use", "input": {"a": 1, "name": "Read"}}]),
+    "two blocks": lambda log, n: log.assistant(
+        [{"type": "tool_use", "name": tool, "input": {}, "id": f"{tool}{n}"} for tool in ("Read", "Agent")]
+    ),
+    "other key order": lambda log, n: log.assistant(
+        [{"name": "Agent", "id": f"o{n}", "type": "tool_use", "input": {"a": 1, "name": "Read"}}]
+    ),
     "question": lambda log, n: log.call("AskUserQuestion"),
 }  # fmt: skip
 
 
 @given(st.lists(st.sampled_from(list(STEPS)), min_size=1, max_size=25))
 def test_skimming_never_changes_the_result(tmp_path_factory, monkeypatch, steps):
-    from subagent_hud.clients.finding import find_source
-    from subagent_hud.render.document import document
-    from subagent_hud.session import Session
-    from subagent_hud.settings.config import Config
-
     log = Log(tmp_path_factory.mktemp("skim"))
     for number, step in enumerate(steps):
         STEPS[step](log, number)

@@ -47,6 +47,9 @@ def test_a_permission_prompt_is_pinned_on_an_agent_only_if_no_other_could_be_ask
     log.call("Bash", "a")
     log.client(status="waiting", waitingFor="permission prompt")
     assert (state(log), log.agent("a")["status"]) == ("waiting", "waiting")
+    log.now += 60  # b may be asking in a reply that is not on disk yet
+    log.client(status="waiting", waitingFor="permission prompt")
+    assert log.agent("a")["status"] == "running"
     log.call("Bash", "b")
     assert (state(log), log.read()["counts"]["running"]) == ("waiting", 2)
 
@@ -151,3 +154,11 @@ def test_activity_is_the_tool_in_flight_else_the_step_else_the_last_tool(log):
     assert log.agent("a")["activity"] == "Think"
     log.call("Read", "a", file_path="b.py")
     assert log.agent("a")["activity"] == "Read b.py"
+
+
+def test_a_question_does_not_outlive_the_client_that_asked_it(log):
+    log.call("AskUserQuestion")
+    assert log.show() == ["claude-opus-5-6 · shop · waiting for you"]
+    log.now += 10
+    log.client(status="idle", started=log.now)
+    assert state(log, after=10) == "idle"

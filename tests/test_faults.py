@@ -99,7 +99,7 @@ def test_a_cache_that_has_become_full_or_read_only(busy, monkeypatch, code):
         raise OSError(code, os.strerror(code))
 
     busy.read(keep=10, cache=Cache())
-    monkeypatch.setattr(cache, "write_atomically", refuse)
+    monkeypatch.setattr(cache, "write_beside", refuse)
     for agent in ("live", "a"):
         busy.notify(agent)
         assert busy.read(keep=10, cache=Cache()) == busy.read(keep=10)
@@ -164,6 +164,11 @@ def test_half_a_line_waits_and_a_whole_one_needs_no_newline(log):
         assert statuses(log.read(cache=Cache())) == {"a": status}
 
 
+def test_a_file_with_no_line_to_read_is_refused(busy):
+    busy.path.write_bytes(busy.path.read_bytes().replace(b"\n", b"\r"))
+    assert "one JSON object on each line" in run(busy.path).stderr
+
+
 def test_a_bad_line_costs_only_that_line(log):
     log.launch("a")
     with log.path.open("ab") as file:
@@ -172,6 +177,8 @@ def test_a_bad_line_costs_only_that_line(log):
     log.notify("a")
     assert statuses(log.read()) == {"a": "completed", "\ufffd caf\ufffd": "running"}
     assert "skipped 5 lines" in run("doctor").stdout
+    assert "skipped 5 lines" in run(log.path).stderr
+    assert len(log.tick()) == 3
 
 
 @pytest.mark.parametrize(
@@ -180,6 +187,8 @@ def test_a_bad_line_costs_only_that_line(log):
         lambda data: b"\xef\xbb\xbf" + data,
         lambda data: data.replace(b"\n", b"\r\n"),
         lambda data: b"\n" + data.replace(b"\n", b"\n\n  "),
+        lambda data: data.replace(b":1000}", b":1000.0}"),
+        lambda data: data.replace(b":1000}", b':"1000"}'),
         lambda data: data.replace(b'Z"', b'+00:00"'),
         lambda data: b"\n".join(json.dumps(json.loads(line), sort_keys=True).encode() for line in data.splitlines()),
     ],
@@ -228,7 +237,7 @@ def test_abridging_keeps_the_structure_and_each_strings_start(monkeypatch, strin
     record = parse(line)
     assert (record["last"], stream.read()) == (1, b"next")
     for whole, short in zip(strings, record["all"], strict=True):
-        assert whole.startswith(short.rstrip("\ufffd\ud83d"))
+        assert whole.startswith(short.rstrip("\ufffd").rstrip("\ud83d"))
         assert short == whole or len(json.dumps(whole)) > 12
 
 

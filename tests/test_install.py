@@ -12,6 +12,7 @@ import pytest
 from support import eventually, hud, posix_only, run, write
 
 from subagent_hud.setup import shell
+from subagent_hud.setup.slots import record_path
 
 MINE = {"type": "command", "command": "echo mine", "padding": 1}
 SAVED_AS = [
@@ -149,8 +150,6 @@ def test_a_hand_written_entry_for_us_is_not_wrapped(settings):
 
 
 def test_a_record_of_format_1_still_uninstalls(settings):
-    from subagent_hud.setup.slots import record_path
-
     write(settings, {"statusLine": {"command": f"/old/python {shell.ENTRY}", "refreshInterval": 1}})
     record = {"format": 1, "previous": MINE, "sources": {}, "depth": 1, "written": {"refreshInterval": 1, "padding": 0}}
     write(type(settings)(record_path(str(settings))), record)

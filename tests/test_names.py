@@ -194,8 +194,8 @@ def test_when_the_hook_does_nothing(home):
 
 def test_edits_keep_what_they_do_not_touch(file, home):
     write(file, {"$schema": "x", "remove": ["Ann"]})
-    for edit in ("add Ann Bob", "remove Bob Holmes", "rename Ann Anna", "rename Anna Annie", "set fish Cod --for Explore",
-                 "set gone X", "use gone", "unset gone", "use fish", "only"):  # fmt: skip
+    for edit in ("add Ann Bob", "remove Bob Holmes", "rename Ann Anna", "rename Anna Annie",
+                 "set fish Cod --for Explore", "set gone X", "use gone", "unset gone", "use fish", "only"):  # fmt: skip
         hud("names", *edit.split())
     assert json.loads(file.read_bytes()) == {
         "$schema": "x", "remove": ["Bob", "Holmes"], "names": ["Ann"], "rename": {"Ann": "Annie"},

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import sqlite3
 import subprocess
@@ -12,6 +13,7 @@ import pytest
 from support import COMMAND, FIXTURES, append, copy_recording, eventually, hud, posix_only, read, statuses, write
 
 from subagent_hud.clients.codex.code_mode import inner_calls
+from subagent_hud.clients.finding import all_sessions, newest
 from subagent_hud.fields import iso
 from subagent_hud.storage import database
 from subagent_hud.storage.cache import Cache
@@ -112,8 +114,6 @@ def test_piped_records_tell_their_client(recording, log, want, tmp_path):
     ],
 )
 def test_a_folders_newest_session_is_found_in_each_clients_home(recording, variable, below, tmp_path, monkeypatch):
-    from subagent_hud.clients.finding import all_sessions, newest
-
     _, truth = copy_recording(recording, tmp_path / "elsewhere" / below)
     monkeypatch.setenv(variable, str(tmp_path / "elsewhere"))
     source = newest(all_sessions("", "/home/dev/project"))
@@ -248,8 +248,6 @@ def test_opencode_is_read_while_it_is_written_and_only_in_four_tables(tmp_path, 
 @pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
 def test_the_tmux_recipe_in_a_real_tmux(log, home, tmp_path_factory):
     """An inner tmux runs in an outer one's pane, which is how its status bar can be read."""
-    import shlex
-
     log.launch("a", name="#(touch x)#[fg=red]%H#{pid}")
     sockets = tmp_path_factory.mktemp("t")
     command = write(home / "bin/subagent-hud", f'#!/bin/sh\nexec {shlex.join(COMMAND)} "$@"\n')

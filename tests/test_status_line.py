@@ -49,7 +49,7 @@ def test_a_narrow_pane_keeps_mark_label_task_and_clock():
 def test_ascii_and_one_line():
     assert hud("--ascii", "--width", 50, stdin=SHOP).isascii()
     (line,) = hud("--one-line", stdin=SHOP).splitlines()
-    assert line.endswith("✦ 2/5 · 3 running · ◐ tester · ◐ Explore · ◐ code-reviewer")
+    assert line.endswith("✦ 2/5 · 3 running · ✗ Plan · ◐ tester · ◐ Explore · ◐ code-reviewer")
 
 
 def test_the_session_line_has_every_segment(log, home):

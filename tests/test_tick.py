@@ -2,12 +2,14 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 
 import pytest
-from support import COMMAND, FIXTURES, configure, copy_recording, hud, posix_only, run, statuses, write
+from support import COMMAND, FIXTURES, Log, configure, copy_recording, hud, posix_only, run, statuses, write
 
+import subagent_hud
 from subagent_hud import clients, once
 from subagent_hud.options import Options
 from subagent_hud.storage import tail
@@ -47,7 +49,7 @@ def test_a_tick_finds_its_session_and_imports_only_its_own_reader(client, home):
     report = json.loads(hud("--json", "--now", truth["now"], stdin=payload))
     assert (report["session"]["client"], len(report["agents"])) == (client, len(truth["agents"]))
     imported = imports(payload)
-    assert [name for name in clients.HOMES if f"subagent_hud.clients.{name}" in imported] in ([client], [])
+    assert [name for name in clients.HOMES if f"subagent_hud.clients.{name}" in imported] == [client]
     assert {name for name in imported if not name.startswith("subagent_hud")} - {"threading"} <= ALLOWED
 
 
@@ -124,8 +126,6 @@ def test_a_payload_over_the_limit_is_refused_but_a_transcripts_long_first_line_i
 
 
 def test_a_payload_with_a_bom_a_cjk_path_and_indents_is_read_in_any_locale(home):
-    from support import Log
-
     log = Log(home / "项目", folder=home / "商店")
     log.launch("a", description="调查 café")
     payload = b"\xef\xbb\xbf" + json.dumps(log.payload(), indent=2, ensure_ascii=False).encode()
@@ -155,10 +155,10 @@ def test_stdout_closed_early_is_no_error(log, command):
     assert (result.returncode, result.stderr) == (0, b"")
 
 
-def slow_tick(log, monkeypatch, capfd, patience=1.0):
+def slow_tick(log, monkeypatch, capfd, patience=1.0, batch=2000):
     """A tick with time for only one small batch."""
     monkeypatch.setattr(once, "BUDGET", -1)
-    monkeypatch.setattr(tail, "BATCH", 2000)
+    monkeypatch.setattr(tail, "BATCH", batch)
     monkeypatch.setattr(Input, "__init__", lambda self: vars(self).update(fault="", head=b"", payload=log.payload()))
     host = clients.load("claude").read_payload(log.payload())
     host.patience = patience
@@ -184,6 +184,11 @@ def test_without_a_cache_a_tick_reads_on_and_names_the_fault_only_at_the_hosts_d
     assert "cannot write to" in slow_tick(log, monkeypatch, capfd, patience=-1)
 
 
+def test_a_few_new_lines_are_drawn_even_when_the_machine_is_slow(log, monkeypatch, capfd):
+    log.finished("a")
+    assert "✦ 1/1" in slow_tick(log, monkeypatch, capfd, batch=tail.BATCH)
+
+
 def test_an_unforeseen_error_is_one_line_and_doctor_shows_it(log, monkeypatch, capfd):
     monkeypatch.setattr(Input, "__init__", lambda self: vars(self).update(fault="", payload=log.payload()))
     monkeypatch.setattr(once, "status_lines", lambda *_, **__: 1 / 0)
@@ -193,10 +198,6 @@ def test_an_unforeseen_error_is_one_line_and_doctor_shows_it(log, monkeypatch, c
 
 
 def test_the_bundle_follows_its_sources_and_survives_being_cut_short(tmp_path):
-    import shutil
-
-    import subagent_hud
-
     package = tmp_path / "copy/subagent_hud"
     shutil.copytree(os.path.dirname(subagent_hud.__file__), package, ignore=shutil.ignore_patterns("__pycache__"))
 

@@ -20,9 +20,9 @@ def test_the_report(log):
     assert hud("tree", log.path, "--now", "last", "--width", 90).splitlines() == [
         " Claude Code  shop · ◐ working · ✦ 3/3 · claude-opus-5-6",
         "",
-        "✓ Explore             earlier                                             3s",
-        "✗ ann        Explore  a        failed                     1 tool   1.0k   9s",
-        "└ ✓ Explore           b                                   1 tool  12.0k   5s",
+        "✓ Explore             earlier                         3s",
+        "✗ ann        Explore  a        failed  1 tool   1.0k  9s",
+        "└ ✓ Explore           b                1 tool  12.0k  5s",
         "",
         "ann      " + "━" * 81,
         "Explore  " + " " * 27 + "━" * 45,

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 from support import COMMAND, Log, configure, eventually
@@ -89,6 +90,19 @@ def test_it_waits_for_a_session_and_follows_it_across_clear_and_into_a_worktree(
         terminal.expect("after", "in the worktree")
 
 
+def test_a_teammates_pane_does_not_take_the_view(log, home):
+    log.launch("of the lead")
+    with Terminal("watch") as terminal:
+        terminal.expect("of the lead")
+        pane = Log(home, "pane")
+        pane.raw({"type": "agent-setting"})
+        time.sleep(1.5)
+        pane.prompt(teamName="crew", agentName="ann")
+        time.sleep(1.5)
+        log.launch("still here")
+        terminal.expect("still here")
+
+
 def test_notices_ring_only_when_asked_and_waiting_shows(log):
     log.launch("a", name="ann")
     with Terminal("watch", "--notify") as loud, Terminal("watch") as quiet:
@@ -171,7 +185,8 @@ def test_demo_plays_and_can_be_left():
 def test_tree_shows_a_progress_bar_when_reading_is_slow(log):
     log.launch("a")
     impatient = "from subagent_hud.views import tree; tree.SLOW = -1; " + COMMAND[-1]
-    with Terminal("tree", command=[sys.executable, "-c", impatient]) as slow, Terminal("tree", "--all") as quick:
-        for terminal in (slow, quick):
+    for command, shown in (([sys.executable, "-c", impatient], True), (COMMAND, False)):
+        log.prompt()
+        with Terminal("tree", command=command) as terminal:
             terminal.expect("1 running")
-        assert (b"Reading" in slow.raw, b"Reading" in quick.raw) == (True, False)
+            assert (b"Reading" in terminal.raw) == shown

@@ -73,7 +73,7 @@ class Bundle:
                 index[name] = source, stamp, len(body), len(code)
                 body += code
             head = marshal.dumps((len(body), index))
-            write_atomically(PATH, len(head).to_bytes(4) + head + body, 0o644, durable=True)
+            write_atomically(PATH, len(head).to_bytes(4) + head + body, 0o644)
         except (OSError, ImportError):
             pass
 

@@ -20,7 +20,7 @@ YEAR_3000 = 32_503_680_000
 def parse(data: bytes) -> object:
     """Raises ValueError."""
     try:
-        return from_json(data, cache_mode="keys")
+        return from_json(data, cache_mode="none")
     except ValueError:
         # Real transcripts hold lone surrogates and invalid UTF-8, which jiter refuses.
         import json
@@ -58,6 +58,8 @@ def text(value: object) -> str:
 
 def number(value: object) -> float | None:
     """A finite amount that is not negative."""
+    if isinstance(value, str) and len(value) < 30 and value.replace(".", "", 1).isdecimal():
+        value = float(value)
     return value if isinstance(value, (int, float)) and value is not True and 0 <= value < 1e19 else None
 
 
@@ -67,7 +69,8 @@ def count(value: object) -> int:
 
 def total(value: object, keys: tuple[str, ...]) -> int:
     """The sum of some of an object's counts."""
-    return sum([part for part in map(obj(value).get, keys) if type(part) is int and 0 < part < 1 << 50])
+    parts = map(obj(value).get, keys)
+    return sum([part if type(part) is int and 0 <= part < 1 << 50 else count(part) for part in parts if part])
 
 
 def prose(content: object) -> str:
@@ -79,7 +82,7 @@ def prose(content: object) -> str:
 
 def moment(value: object) -> float | None:
     """Epoch seconds, from ISO 8601 (UTC unless it says otherwise) or from an epoch in s, ms, µs or ns."""
-    if isinstance(value, str):
+    if isinstance(value, str) and not value.isdecimal():
         try:
             when = datetime.fromisoformat(value.upper())
         except ValueError:

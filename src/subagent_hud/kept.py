@@ -60,9 +60,11 @@ def _run(command: str, stdin: bytes, timeout: float) -> str | None:
         )
         try:
             output, _ = process.communicate(stdin, max(timeout, 0.05))
-        except subprocess.TimeoutExpired:
-            process.kill()
-            return None
+        except subprocess.TimeoutExpired as late:
+            if process.poll() is None:
+                process.kill()
+                return None
+            output = late.output or b""  # it is done, but something that it started still holds its stdout
         os.write(held, b"\n")  # it ended by itself, so whatever it left running is its own business
     except (OSError, ValueError):
         return ""

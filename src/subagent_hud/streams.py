@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import io
 import os
 import stat
 import sys
 
 from jiter import from_json
 
-from subagent_hud.clients import client_of_record, is_record
-from subagent_hud.fields import obj, parse, parse_object
+from subagent_hud.clients import is_record
+from subagent_hud.fields import obj, parse
 from subagent_hud.render.text import clean
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import signal
     from collections.abc import Callable
-    from typing import Any, BinaryIO
 
     from subagent_hud.fields import Json
     from subagent_hud.options import Options
@@ -109,15 +107,6 @@ class Input:
         else:
             self.fault = "stdin is not a transcript, and a payload is at most 1 MB"
 
-    def client(self) -> str:
-        """Whose transcript it is."""
-        records = map(parse_object, self.head.split(b"\n", 20)[:20])
-        return next(filter(None, map(client_of_record, (self.record or {}, *records))), "claude")
-
-    def stream(self) -> BinaryIO:
-        """All of it, from the start."""
-        return io.BufferedReader(_Rejoined(self.head), 1 << 16)
-
 
 class _Late(Exception):
     pass
@@ -143,14 +132,3 @@ def _within(seconds: float, work: Callable[[], None]) -> bool:
     except _Late:
         return False
     return True
-
-
-class _Rejoined(io.RawIOBase):
-    def __init__(self, head: bytes) -> None:
-        self.head, self.rest = io.BytesIO(head), io.FileIO(0, closefd=False)
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        return self.head.readinto(buffer) or self.rest.readinto(buffer) or 0

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from subagent_hud.fields import Json
     from subagent_hud.storage.tail import Tail
 
+MOST_PEEKED = 500  # of the newest sessions, where only opening one tells which folder it works in
 TRIM_ABOVE = 1200  # entries; a long first read is trimmed on the way, to bound its memory
 
 
@@ -69,7 +70,7 @@ class Client:
 
     @classmethod
     def is_child(cls, source: Source) -> bool:
-        """Whether one of `sessions` is really another's agent. Asked apart, since it takes reading the file."""
+        """Whether one of `sessions` is another's agent, or too new to tell. Asked apart, since it takes reading."""
         return False
 
     @classmethod

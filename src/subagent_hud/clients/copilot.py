@@ -9,7 +9,7 @@ from subagent_hud.agents.entry import COMPLETED, FAILED, IDLE, MAIN, STOPPED, co
 from subagent_hud.agents.snapshot import Presence
 from subagent_hud.clients import home
 from subagent_hud.clients.activity import describe_call, heading
-from subagent_hud.clients.base import Client, Source
+from subagent_hud.clients.base import MOST_PEEKED, Client, Source
 from subagent_hud.clients.reasons import brief_reason
 from subagent_hud.fields import count, moment, number, obj, parse_object, text, total
 from subagent_hud.storage.files import is_plain_name, list_folder, modified_at, read_bytes
@@ -36,11 +36,12 @@ class Reader(Client):
 
     @classmethod
     def sessions(cls, folder: str | None, since: float = 0) -> Iterator[Source]:
-        for id in list_folder(root := os.path.join(home(cls.name), "session-state")):
-            source = Source(cls.name, f"{root}/{id}/{LOG}", id, modified_at(f"{root}/{id}/{LOG}"))
-            is_current = source.modified_at >= since or _pids(f"{root}/{id}")
-            if source.modified_at and is_current and (folder is None or folder == _workspace(f"{root}/{id}")):
-                yield source
+        root = os.path.join(home(cls.name), "session-state")
+        logs = sorted([(modified_at(f"{root}/{id}/{LOG}"), id) for id in list_folder(root)], reverse=True)
+        for at, id in logs[:MOST_PEEKED] if folder else logs:
+            is_current = at and (at >= since or _pids(f"{root}/{id}"))
+            if is_current and (folder is None or folder == _workspace(f"{root}/{id}")):
+                yield Source(cls.name, f"{root}/{id}/{LOG}", id, at)
 
     @classmethod
     def read_payload(cls, payload: Json) -> Host:

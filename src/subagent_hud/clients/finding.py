@@ -61,7 +61,8 @@ def _client_of_path(path: str, given: str) -> str:
     if path.endswith(".zst"):
         return given or "codex"
     records = list(first_records(path, 100))
-    if head.strip() and not records and not head.lstrip().startswith(b"{"):
+    is_being_written = head.lstrip().startswith(b"{") and len(head.strip().splitlines()) == 1
+    if head.strip() and not records and not is_being_written:
         raise HudError(f"{path} is not a transcript: expected UTF-8 with one JSON object on each line")
     recognised = next(filter(None, map(clients.client_of_record, records)), None)
     is_claudes = any("message" in record or "sessionId" in record for record in records)

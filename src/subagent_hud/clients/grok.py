@@ -53,7 +53,8 @@ class Reader(Client):
 
     @classmethod
     def is_child(cls, source: Source) -> bool:
-        return text(_summary(source).get("session_kind")).startswith("subagent")
+        summary = _summary(source)
+        return not summary or text(summary.get("session_kind")).startswith("subagent")
 
     @classmethod
     def read_payload(cls, payload: Json) -> Host:

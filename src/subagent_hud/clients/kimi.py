@@ -47,11 +47,12 @@ class Reader(Client):
     @classmethod
     def sessions(cls, folder: str | None, since: float = 0) -> Iterator[Source]:
         for group in _groups(folder):
-            for source in [_source(f"{group}/{id}") for id in list_folder(group)]:
-                own = source.path.removesuffix(MAIN_LOG)
-                is_current = source.modified_at and (source.modified_at >= since or list_folder(f"{own}/presence"))
-                if is_current and folder in (None, folder and read_json(f"{own}/state.json").get("cwd")):
-                    yield source
+            owns = [f"{group}/{id}" for id in list_folder(group)]
+            cwds = (read_json(f"{own}/state.json").get("cwd") for own in owns)  # the same for a whole group
+            if folder is None or folder == next(filter(None, cwds), None):
+                for own, source in zip(owns, map(_source, owns), strict=True):
+                    if source.modified_at and (source.modified_at >= since or list_folder(f"{own}/presence")):
+                        yield source
 
     @classmethod
     def read_payload(cls, payload: Json) -> Host:

@@ -8,7 +8,7 @@ from subagent_hud.agents.entry import COMPLETED, FAILED, IDLE, MAIN, STOPPED, WO
 from subagent_hud.agents.snapshot import Presence
 from subagent_hud.clients import home
 from subagent_hud.clients.activity import describe_call, read_todos
-from subagent_hud.clients.base import Client, Source
+from subagent_hud.clients.base import MOST_PEEKED, Client, Source
 from subagent_hud.clients.processes import is_locked, ran_here
 from subagent_hud.clients.reasons import brief_reason
 from subagent_hud.fields import moment, obj, objects, parse_object, text, total
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 LOG = "session.jsonl"
 METADATA, CONTROL = "runtime.session.metadata", "subagent.control."
 USAGE = "input_tokens", "output_tokens"  # cached and reasoning tokens are inside these
-MOST_PEEKED = 200  # of the newest sessions, to find those of one folder
 
 
 class Reader(Client):

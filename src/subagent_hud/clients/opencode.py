@@ -13,7 +13,7 @@ from subagent_hud.clients.reasons import brief_reason
 from subagent_hud.fields import count, moment, obj, parse_object, text, total
 from subagent_hud.storage.database import Database
 from subagent_hud.storage.files import list_folder
-from subagent_hud.storage.tail import StartOver
+from subagent_hud.storage.tail import COST_OF_OPENING, StartOver
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -113,6 +113,7 @@ class Reader(Client):
             applied = entry.notes.get("parts", {}) if not open_message else {}
             if self._message(database, id, message, entry, moment(created), applied):
                 entry.notes["read"], entry.notes["parts"], open_message = (created, id), {}, None
+                self.tail.effort += COST_OF_OPENING
                 self.tail.check_time()
             else:
                 if open_message:

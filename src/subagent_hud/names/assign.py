@@ -45,7 +45,7 @@ def assign(session: str, requests: list[Request], given: set[str], project: str)
         inherited = {id: _read(_path(earlier)).get(id) for id, _, _, earlier in requests if earlier}
         names = _draw({id: name for id, name in inherited.items() if name} | stored, requests, given, project)
         if names != stored:
-            write_atomically(path, jiter.to_json({"format": FORMAT, "names": names}), durable=True)
+            write_atomically(path, jiter.to_json({"format": FORMAT, "names": names}))
     return names
 
 

@@ -59,7 +59,7 @@ def _agent(agent: Agent, snapshot: Snapshot) -> Json:
         "ended_at": iso(agent.ended_at),
         "last_tool": _text(entry.calls[-1][1]) if entry.calls else None,
         "activity": _text(activity),
-        "tools": agent.tools,
+        "tools": agent.tools if agent.tools or entry.report or entry.worked_at else None,
         "tokens": agent.tokens or None,
         "tokens_total": entry.tokens_total or None,
         "todos": _todos(entry.todos),

@@ -31,7 +31,7 @@ ELASTIC = {
 LEAST_USEFUL_FIRST = "tools", "type", "model", "role", "tokens", "todos", "activity"
 LONGEST_NEEDLESS_TOOL = 10  # a longer name is left out where the call describes itself
 SQUEEZE = 9  # cells that may be cut from the rest to keep the activity
-STEADY_ACTIVITY = 24  # a floor, so that the columns to its right do not jump with every tool
+STEADY_ACTIVITY = 24  # a floor while rows change, so that the columns to its right do not jump with every tool
 
 
 def is_silent(agent: Agent, look: Look) -> bool:
@@ -128,12 +128,12 @@ def indents(depths: Sequence[int], look: Look) -> list[str]:
     return drawn[::-1]
 
 
-def column_widths(rows: Sequence[Cells], columns: Sequence[str], width: int) -> dict[str, int]:
+def column_widths(rows: Sequence[Cells], columns: Sequence[str], width: int, *, steady: bool) -> dict[str, int]:
     """Narrow panes lose whole columns, least useful first. What remains is cut, widest first."""
     widths = {}
     for column in columns:
         if size := max([width_of(row.get(column, [])) for row in rows], default=0):
-            size = max(size, STEADY_ACTIVITY) if column == "activity" else size
+            size = max(size, STEADY_ACTIVITY) if steady and column == "activity" else size
             widths[column] = min(size, ELASTIC[column][1]) if column in ELASTIC else size
     for column in LEAST_USEFUL_FIRST:
         wanted = sum([min(size, ELASTIC.get(name, (size,))[0]) + GAP for name, size in widths.items()]) - GAP

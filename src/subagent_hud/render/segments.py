@@ -100,6 +100,8 @@ def agents(facts: Facts) -> Line:
         return []
     counts = facts.snapshot.counts
     live = [[(f"{counts[status]} {status}", status)] for status in (WAITING, RUNNING) if counts[status]]
+    if facts.snapshot.state == WAITING and not counts[WAITING]:
+        live.insert(0, [("waiting for you", WAITING)])
     return join([counter(facts.snapshot, facts.look), *live], facts.look.dot)
 
 

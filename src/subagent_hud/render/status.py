@@ -49,7 +49,7 @@ def _agent_rows(snapshot: Snapshot, look: Look) -> list[Line]:
         _compact(agent_cells(agent, snapshot, look, indent), agent, look)
         for (agent, _), indent in zip(nested, indents([depth for _, depth in nested], look), strict=True)
     ]
-    widths = column_widths(rows, look.config.columns, look.width)
+    widths = column_widths(rows, look.config.columns, look.width, steady=snapshot.live_count > 0)
     return [*[align(row, widths, look) for row in rows], left_out and [("  +", "dim"), *left_out]]
 
 
@@ -78,8 +78,7 @@ def live_in_order(snapshot: Snapshot, look: Look) -> list[Agent]:
 def _choose(snapshot: Snapshot, look: Look) -> tuple[list[Agent], Line]:
     """Who gets a row, and a count of those who do not."""
     live = live_in_order(snapshot, look)
-    recent = [agent for agent in snapshot.agents[::-1] if not agent.live and not _has_folded(agent, snapshot, look)]
-    recent.sort(key=lambda agent: agent.ended_at or 0, reverse=True)
+    recent = _recently_finished(snapshot, look)
     if look.everything:
         return [*live, *[workflow for workflow in snapshot.workflows if not workflow.live], *recent], []
 
@@ -108,6 +107,12 @@ def _choose(snapshot: Snapshot, look: Look) -> tuple[list[Agent], Line]:
     return shown, join(counts, look.dot)
 
 
+def _recently_finished(snapshot: Snapshot, look: Look) -> list[Agent]:
+    """The latest first."""
+    recent = [agent for agent in snapshot.agents[::-1] if not agent.live and not _has_folded(agent, snapshot, look)]
+    return sorted(recent, key=lambda agent: agent.ended_at or 0, reverse=True)
+
+
 def _has_folded(agent: Agent, snapshot: Snapshot, look: Look) -> bool:
     """A finished row stays until the user's next typed prompt, and for a while in any case."""
     ended_at = agent.ended_at
@@ -126,9 +131,13 @@ def _main_row(snapshot: Snapshot, look: Look) -> Line:
 
 
 def _one_line(snapshot: Snapshot | None, host: Host, look: Look, fault: Line, *, session_line: bool) -> Line:
-    """The session, then as many live agents as fit: with their activity if all do."""
-    live = live_in_order(snapshot, look) if snapshot and look.config.agents == "rows" else []
-    rows = [agent_cells(agent, snapshot, look) for agent in live[: look.rows]] if snapshot else []
+    """The session, then as many agents as fit: with their activity if all do. The latest failure comes first."""
+    rows = []
+    if snapshot and look.config.agents == "rows":
+        failures = [agent for agent in _recently_finished(snapshot, look) if agent.status == FAILED]
+        rows = [
+            agent_cells(agent, snapshot, look) for agent in [*failures[:1], *live_in_order(snapshot, look)][: look.rows]
+        ]
     share = min(width_of(fault) or sum([width_of(row["label"]) + 3 for row in rows]), look.width // 2)
     if session_line:
         line = segments.session_line(snapshot, host, look, look.width - share)

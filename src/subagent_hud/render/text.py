@@ -15,6 +15,8 @@ else:
 JOINER, NON_JOINER, EMOJI_STYLE = "\u200d", "\u200c", "\ufe0f"
 NARROW = frozenset("◐◓◑◒◌◆○✓✗■✦·…█░├└│↻━─×❯▸ ")  # our own glyphs, which are not worth loading unicodedata for
 
+_measured: dict[str, int] = {}
+
 
 def clean(text: str) -> str:
     """Untrusted text as one tidy line."""
@@ -46,7 +48,13 @@ def _stand_in(character: str) -> str:
 
 def cells(text: str) -> int:
     """Its width on a terminal."""
-    return len(text) if _is_narrow(text) else sum([width for _, width in _clusters(text)])
+    if text.isascii():
+        return len(text)
+    if text not in _measured:  # laying out a row measures each span several times
+        if len(_measured) > 2000:
+            _measured.clear()
+        _measured[text] = len(text) if _is_narrow(text) else sum([width for _, width in _clusters(text)])
+    return _measured[text]
 
 
 def _is_narrow(text: str) -> bool:

@@ -74,7 +74,7 @@ class Document:
         backup = None if self.original is None else back_up(self.path, self.original)
         mode = 0o600 if self.original is None else stat.S_IMODE(os.stat(target).st_mode)
         os.makedirs(os.path.dirname(target), exist_ok=True)
-        write_atomically(target, self._bom + self.text.replace("\n", self._newline).encode(), mode, durable=True)
+        write_atomically(target, self._bom + self.text.replace("\n", self._newline).encode(), mode)
         return backup
 
 
@@ -191,5 +191,5 @@ def back_up(path: str, content: bytes) -> str:
     folder = os.path.join(own_folder("STATE"), "backups")
     os.makedirs(folder, 0o700, exist_ok=True)
     backup = os.path.join(folder, f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}-{os.path.basename(path)}")
-    write_atomically(backup, content, durable=True)
+    write_atomically(backup, content)
     return backup

@@ -62,7 +62,7 @@ class Agent(Model):
     ended_at: datetime | None
     last_tool: str | None
     activity: str | None = Field(description="What it is doing, or how it ended.")
-    tools: int
+    tools: int | None
     tokens: int | None = Field(description="The size of its latest model call.")
     tokens_total: int | None = Field(description="The sum of its own model calls.")
     todos: Todos | None

@@ -55,4 +55,4 @@ def write_record(settings: str, record: Json) -> None:
     path = record_path(settings)
     os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
     content = json.dumps({"format": RECORD_FORMAT, "settings": settings} | record, indent=2)
-    write_atomically(path, content.encode(), durable=True)
+    write_atomically(path, content.encode())

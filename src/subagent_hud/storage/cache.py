@@ -15,7 +15,7 @@ from subagent_hud.storage.files import (
     own_folder,
     read_bytes,
     remove,
-    write_atomically,
+    write_beside,
 )
 
 TYPE_CHECKING = False
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 LARGEST, LARGEST_SOURCE = 1 << 30, 1 << 20
+ASIDE = ".old"  # where the last content waits, whole, while the new takes its place
 KEEP_FOR = 7 * 86400
 
 
@@ -37,21 +38,29 @@ class Cache:
         """What was saved under this key by this install, or None."""
         if not self.is_private():
             return None
-        stored = read_bytes(self._path(key), LARGEST)
+        path = self._path(key)
+        stored = read_bytes(path, LARGEST) or read_bytes(path + ASIDE, LARGEST) or read_bytes(path, LARGEST)
         checksum, data = stored[:8], stored[8:]
         return marshal.loads(data) if checksum == self._checksum(key, data) else None
 
     def save(self, key: str, value: Any) -> bool:
         path, data = self._path(key), marshal.dumps(value)
         try:
-            if not os.path.exists(path):
+            if is_new := not os.path.exists(path):
                 os.makedirs(self.folder, 0o700, exist_ok=True)
-                self._prune()
             if not self.is_private():
                 return False
-            write_atomically(path, self._checksum(key, data) + data)
+            if is_new:
+                self._prune()
+            temporary = write_beside(path, self._checksum(key, data) + data)
         except OSError:
             return False
+        # Renaming over a file makes ext4 write to the disk at once. This way a tick's file never gets that far.
+        _rename(path, path + ASIDE)
+        if not _rename(temporary, path):
+            remove(temporary)
+            return False
+        remove(path + ASIDE)
         return True
 
     def derived(self, path: str, derive: Callable[[str], Any]) -> Any:
@@ -82,9 +91,17 @@ class Cache:
     def _prune(self) -> None:
         """At most once a day."""
         marker, now = f"{self.folder}/pruned", time.time()
-        if now - modified_at(marker) > 86400 and self.is_private():
-            write_atomically(marker, b"")
+        if now - modified_at(marker) > 86400:
+            os.replace(write_beside(marker, b""), marker)
             for name in list_folder(self.folder):
                 path = f"{self.folder}/{name}"
-                if name.endswith((".bin", ".tmp")) and now - modified_at(path) > KEEP_FOR:
+                if name.endswith((".bin", ".tmp", ASIDE)) and now - modified_at(path) > KEEP_FOR:
                     remove(path)
+
+
+def _rename(source: str, target: str) -> bool:
+    try:
+        os.replace(source, target)
+    except OSError:
+        return False
+    return True

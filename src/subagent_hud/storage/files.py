@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 LARGEST_DOCUMENT = 16 << 20
 READ = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 PLATFORM_FOLDERS = {  # Linux, macOS, Windows
     "CONFIG": ("~/.config", "~/Library/Application Support", "APPDATA"),
     "STATE": ("~/.local/state", "~/Library/Application Support", "LOCALAPPDATA"),
@@ -103,21 +104,30 @@ def modified_at(path: str) -> float:
         return 0
 
 
-def write_atomically(path: str, data: bytes, mode: int = 0o600, *, durable: bool = False) -> None:
-    """Readers see the old content or the new. `durable` makes that hold across a power cut too."""
-    temporary = f"{path}.{os.urandom(6).hex()}.tmp"
+def write_atomically(path: str, data: bytes, mode: int = 0o600) -> None:
+    """Readers see the old content or the new, also after a power cut."""
+    temporary = write_beside(path, data, durable=True)
     try:
-        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(data)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        if mode != 0o600:
-            os.chmod(temporary, mode)
+        os.chmod(temporary, mode)
         os.replace(temporary, path)
     except OSError:
         remove(temporary)
         raise
+
+
+def write_beside(path: str, data: bytes, *, durable: bool = False) -> str:
+    """Into a new, private file, whose path it returns."""
+    temporary = f"{path}.{os.urandom(6).hex()}.tmp"
+    try:
+        with FileIO(os.open(temporary, CREATE, 0o600), "w") as file:
+            while data:
+                data = data[file.write(data) :]
+            if durable:
+                os.fsync(file.fileno())
+    except OSError:
+        remove(temporary)
+        raise
+    return temporary
 
 
 def remove(path: str) -> None:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 BATCH = 256 << 10  # stays in the processor's cache while it is split
 LONG_LINE = 1 << 20
+COST_OF_OPENING = 4 << 10  # a file, as bytes read
 FINGERPRINT = 512
 COARSEST_MTIME = 2  # seconds, on FAT
 
@@ -40,7 +41,9 @@ class Tail:
         self.moved = False  # whether any bookmark did
         self.bad_lines = 0
         self.problem = ""  # a limit that was passed
-        self.progress = 0.0  # through the file being read
+        self.progress = 0.0  # through the largest file so far
+        self.effort = 0  # bytes read
+        self._largest = 0
         self.on_batch: Progress | None = None
         self._last_line_start = 0
 
@@ -68,9 +71,11 @@ class Tail:
                     lines.pop()
                     end = self._last_line_start
                 yield lines
+                self.effort += end - offset + COST_OF_OPENING
                 offset = end
-                self.progress = offset / max(status.st_size, offset, 1)
-                if offset < status.st_size and lines and time.monotonic() > self.deadline:
+                if status.st_size >= self._largest:
+                    self.progress, self._largest = min(offset / max(status.st_size, 1), 0.99), status.st_size
+                if offset < status.st_size and lines and self._is_late():
                     marks[key] = offset, _fingerprint(file, offset), status.st_ino, -1, 0
                     raise OutOfTime
                 if end != file.tell():  # half a line, whose rest must not be read as a line of its own
@@ -131,8 +136,12 @@ class Tail:
         return self.changed(path, marks, "database") | self.changed(wal, marks, "wal")
 
     def check_time(self) -> None:
-        if time.monotonic() > self.deadline:
+        if self._is_late():
             raise OutOfTime
+
+    def _is_late(self) -> bool:
+        """On a busy machine even a few new lines can miss the deadline, which is no reason to draw nothing."""
+        return self.effort >= BATCH and time.monotonic() > self.deadline
 
 
 def stamp_of(path: str) -> tuple[int, int, int] | None:

@@ -56,7 +56,7 @@ class Events:
         catch_up.start()
         try:
             for _ in watchfiles.watch(
-                *folders, watch_filter=None, debounce=50, step=25, stop_event=stop, recursive=False
+                *folders, watch_filter=None, debounce=50, step=50, stop_event=stop, recursive=False
             ):
                 self.queue.put(CHANGED)
         except (OSError, RuntimeError):

@@ -17,6 +17,7 @@ from subagent_hud.storage.cache import Cache
 KEEP = 500  # finished agents
 SLICE = 0.4  # seconds of reading between frames
 SEARCH_SHARE = 0.005  # of the time, at most, goes on looking for sessions
+POLL, IDLE_POLL = 1, 5  # seconds; clocks move, clients die, and some file systems report no changes
 URGENCY = WAITING, BLOCKED, WORKING, IDLE
 
 
@@ -55,6 +56,9 @@ class Follower:
             self.snapshot = session.snapshot(self.options.clock(), replay=self.replay)
             self.notices += _notices(before, self.snapshot) if before else []
 
+    def poll_in(self) -> float:
+        return IDLE_POLL if self.snapshot and self.snapshot.state in (IDLE, BLOCKED) else POLL
+
     def folders(self) -> list[str]:
         return self.session.reader.folders() if self.session else []
 
@@ -65,13 +69,16 @@ class Search:
     def __init__(self, client: str, folder: str | None) -> None:
         self.client, self.folder, self._due = client, folder, 0.0
 
+    def due_in(self) -> float:
+        return max(self._due - time.monotonic(), 0)
+
     def fresh(self) -> list[Source] | None:
         if time.monotonic() < self._due:
             return None
         started = time.thread_time()
         found = all_sessions(self.client, self.folder, 0 if self.folder else time.time() - ABANDONED_AFTER)
         cost = time.thread_time() - started if self._due else 0  # the first one also pays for imports
-        self._due = time.monotonic() + min(max(cost / SEARCH_SHARE, 0.5), 10)
+        self._due = time.monotonic() + min(max(cost / SEARCH_SHARE, POLL), 10)
         return found
 
 
@@ -81,13 +88,22 @@ class FolderFollower(Follower):
     def __init__(self, options: Options, config: Config) -> None:
         super().__init__(None, options, config)
         self._search = Search(options.client, os.getcwd())
+        self._search_owed = False
         self._known: set[str] = set()
 
+    def poll_in(self) -> float:
+        """A change that came too soon for a search may have been a new session."""
+        return min(super().poll_in(), self._search.due_in()) if self._search_owed else super().poll_in()
+
     def update(self, seconds: float = SLICE) -> None:
-        if (found := self._search.fresh()) is not None:
+        found = self._search.fresh()
+        self._search_owed = found is None
+        if found is not None:
             vacant = not self.session or (self.snapshot and self.snapshot.gone)
-            source = newest([source for source in found if vacant or source.id not in self._known])
-            self._known = {source.id for source in found}
+            new = [source for source in found if vacant or source.id not in self._known]
+            source = newest(new)
+            # Those ahead of it may only be too new to tell, so they are looked at again.
+            self._known = {one.id for one in found} - {one.id for one in (new[: new.index(source)] if source else new)}
             if source and not (self.session and source.id == self.session.source.id):
                 self._open(source)
         super().update(seconds)
@@ -106,7 +122,7 @@ class ActiveSessions:
     def update(self) -> None:
         if (found := self._search.fresh()) is not None:
             known = self._followers
-            self._followers = {s.key: known[s.key] if s.key in known else self._follow(s) for s in found}
+            self._followers = {s.key: known.get(s.key) or self._follow(s) for s in found}
         followers = list(filter(None, self._followers.values()))
         for follower in followers:
             follower.update(SLICE / len(followers))
@@ -119,6 +135,9 @@ class ActiveSessions:
         """Those that need the user first."""
         followers = [f for f in self._followers.values() if f and (f.behind or (f.snapshot and not f.snapshot.gone))]
         return sorted(followers, key=_order)
+
+    def poll_in(self) -> float:
+        return 2 * POLL  # it shows no seconds
 
     def folders(self) -> list[str]:
         return [folder for follower in self.active() for folder in follower.folders()]

@@ -87,13 +87,13 @@ class Report:
             Branch(agent, depth, lead, hidden) for (agent, depth, _, hidden), lead in zip(shown, leads, strict=True)
         ]
 
-    def table(self, branches: Sequence[Branch], margin: int = 0) -> list[Line]:
+    def table(self, branches: Sequence[Branch], margin: int = 0, *, steady: bool = False) -> list[Line]:
         rows = [agent_cells(branch.agent, self.snapshot, self.look, branch.indent) for branch in branches]
         for row, branch in zip(rows, branches, strict=True):
             if branch.hidden:
                 row["label"].append((f" {self.look.glyph['folded']}{branch.hidden}", "accent"))
         columns = [column for column in COLUMNS if column != "model" or not self.shared_model]
-        widths = column_widths(rows, columns, self.look.width - margin)
+        widths = column_widths(rows, columns, self.look.width - margin, steady=steady)
         return [align(row, widths, self.look) for row in rows]
 
     def receipt(self) -> Line:

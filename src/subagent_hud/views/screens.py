@@ -91,7 +91,8 @@ class AgentsScreen(Screen):
         bars = min(len(report.batch), max(room - len(self.ids), room // 3 if room > 20 else 0) - 2)
         if bars >= min(len(report.batch), 3) and (drawn := timeline(report.batch, snapshot, self.look, bars)):
             below, room = [[], *drawn, *below], room - len(drawn) - 1
-        table = self.with_cursor(report.table(self.branches[self.scroll(room)], CURSOR_WIDTH))
+        in_view = self.branches[self.scroll(room)]
+        table = self.with_cursor(report.table(in_view, CURSOR_WIDTH, steady=snapshot.live_count > 0))
         return list(map(self.canvas.row, [report.header(), [], *(table or [[("No agents yet.", "dim")]]), *below]))
 
     def hints(self) -> list[tuple[str, str]]:

@@ -12,7 +12,7 @@ from rich.progress import Progress
 from subagent_hud import HudError
 from subagent_hud.agents.snapshot import Agent, Snapshot
 from subagent_hud.once import StatusLine
-from subagent_hud.opening import NO_SESSION, open_session
+from subagent_hud.opening import NO_SESSION, client_of_pipe, open_session, whole_pipe
 from subagent_hud.options import Options
 from subagent_hud.render.text import clean
 from subagent_hud.session import KEEP_ALL
@@ -30,10 +30,10 @@ def run(options: Options) -> None:
     config = load_config(cache)
     with ExitStack() as stack:
         if piped and piped.record and options.agent:  # a conversation takes a second reading
-            options.client, options.now = options.client or piped.client(), options.now or "last"
+            options.client, options.now = options.client or client_of_pipe(piped), options.now or "last"
             options.path = f"{stack.enter_context(tempfile.TemporaryDirectory())}/piped.jsonl"
             with open(options.path, "wb") as copy:
-                shutil.copyfileobj(piped.stream(), copy)
+                shutil.copyfileobj(whole_pipe(piped), copy)
             piped = None
         with _progress_bar() as progress:
             session = open_session(options, piped, config, KEEP_ALL, cache, progress)

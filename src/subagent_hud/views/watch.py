@@ -23,9 +23,9 @@ from subagent_hud.views.following import ActiveSessions, FolderFollower, Followe
 from subagent_hud.views.report import Report
 from subagent_hud.views.screens import AgentsScreen, Screen, SessionsScreen, session_lines
 
-POLL = 1.0  # seconds; clocks move, clients die, and some file systems report no changes
 SPINS_PER_SECOND = 4
-NOTICE_FOR = 6  # seconds
+NOTICE_FOR, NOTICE_POLL = 6, 1  # seconds
+RESIZE_POLL = 1  # Windows has no signal for it
 
 
 def run(options: Options) -> None:
@@ -75,12 +75,13 @@ class FullScreen:
                         rows = self._rows(terminal.height)  # the next key acts on what this one led to
                 if CHANGED in happened or self.screens[-1].feed.behind or time.monotonic() >= poll_at:
                     self._update()
-                    stale, poll_at = True, time.monotonic() + POLL
+                    pause = NOTICE_POLL if time.monotonic() < self.notice_until else self.screens[-1].feed.poll_in()
+                    stale, poll_at = True, time.monotonic() + pause
                 rows = self._rows(terminal.height) if stale else rows
                 frame = self._spin(rows) if self.canvas.config.motion else rows
                 terminal.draw(frame)
                 spin_in = (1 - time.monotonic() * SPINS_PER_SECOND % 1) / SPINS_PER_SECOND
-                pause = min(poll_at - time.monotonic(), POLL if frame is rows else spin_in)
+                pause = min(min(poll_at, until) - time.monotonic(), RESIZE_POLL if frame is rows else spin_in)
                 happened = self.events.wait(0 if self.screens[-1].feed.behind else pause)
 
     def _press(self, key: str) -> None:
@@ -134,7 +135,7 @@ def _stream(feed: Follower | ActiveSessions, canvas: Canvas, events: Events, unt
         if content is not None and (facts := _without_clocks(content)) != shown:
             shown = facts
             print_frame(feed, canvas)
-        if QUIT in events.wait(0 if feed.behind else POLL):
+        if QUIT in events.wait(0 if feed.behind else min(feed.poll_in(), until - time.monotonic())):
             return
 
 

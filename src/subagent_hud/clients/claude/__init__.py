@@ -5,11 +5,10 @@ from __future__ import annotations
 import os
 
 from subagent_hud.agents.entry import WORKFLOW
-from subagent_hud.clients.base import Client, Source, forget_oldest, terminal_size
+from subagent_hud.clients.base import Client, Source, terminal_size
 from subagent_hud.clients.claude import presence, records
-from subagent_hud.clients.claude.layout import META, Layout, winning_status_line
+from subagent_hud.clients.claude.layout import Layout, winning_status_line
 from subagent_hud.fields import moment, number, obj, text
-from subagent_hud.storage.files import list_folder, read_bytes, read_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,9 +22,6 @@ if TYPE_CHECKING:
     from subagent_hud.storage.tail import Tail
 
 SKIM_FROM = 40  # lines in a batch; fewer are not worth an import
-OWN_MODEL_CALLS = "acompact-", "aprompt_suggestion-"  # files of these lie among the agents' (2.1.39)
-MOST_STRAYS = 200
-CONTINUED = b'{"parentUuid":"'  # opens a log whose agent began elsewhere; a first record has no parent
 
 
 class Reader(Client):
@@ -52,9 +48,9 @@ class Reader(Client):
 
     @classmethod
     def is_child(cls, source: Source) -> bool:
-        from subagent_hud.clients.claude.finding import is_teammate
+        from subagent_hud.clients.claude.finding import may_be_teammate
 
-        return is_teammate(source.path)
+        return may_be_teammate(source.path)
 
     @classmethod
     def read_payload(cls, payload: Json) -> Host:
@@ -109,14 +105,14 @@ class Reader(Client):
 
             follow_workflow(self, entry)
             return
-        if "log" not in entry.notes and entry is not self.agents.main:
-            self._find_log(entry)
+        if entry is not self.agents.main and not ("log" in entry.notes and "meta" in entry.notes):
+            from subagent_hud.clients.claude.agent_files import find_files
+
+            find_files(self, entry)
         if "earlier" in entry.notes and "agent" in entry.notes and "launched" not in entry.notes:
             from subagent_hud.clients.claude.strays import check_earlier_logs
 
             check_earlier_logs(self, entry)
-        if "meta" not in entry.notes and "agent" in entry.notes:
-            self.apply_meta(entry, read_json(self.layout.agent_file(entry.notes["agent"], entry.workflow_id) + META))
         super().follow(entry)
         if entry is self.agents.main:
             self.catch_up_main()
@@ -133,7 +129,9 @@ class Reader(Client):
         """A reply reaches the disk after its tools start, so an agent's files can precede its launch call."""
         folder = self.layout.subagents
         if self.tail.changed(folder, self.notes, "subagents"):
-            self.adopt_files(folder)
+            from subagent_hud.clients.claude.agent_files import adopt_files
+
+            adopt_files(self, folder)
         if self.tail.changed(f"{folder}/workflows", self.notes, "workflows"):
             from subagent_hud.clients.claude.workflows import adopt_workflows
 
@@ -164,64 +162,7 @@ class Reader(Client):
         logs += [path for id, (path, _) in self.notes.get("strays", {}).items() if id not in self.agents]
         return [path for path in logs if path]
 
-    def adopt_files(self, folder: str, workflow: AgentEntry | None = None) -> None:
-        """Create the agents whose files are in a folder and that no launch call has introduced."""
-        names = list_folder(folder)
-        logs = {name[6:-6] for name in names if name.startswith("agent-") and name.endswith(".jsonl")}
-        metas = {name[6 : -len(META)] for name in names if name.startswith("agent-") and name.endswith(META)}
-        for id in sorted(id for id in logs | metas if id not in self.agents and not id.startswith(OWN_MODEL_CALLS)):
-            stem = f"{folder}/agent-{id}"
-            meta = read_json(stem + META) if id in metas else {}
-            if not workflow and not meta.get("toolUseId"):
-                strays = self.notes.setdefault("strays", {})
-                strays.setdefault(id, (stem + ".jsonl", None))
-                forget_oldest(strays, MOST_STRAYS)
-            if not meta:
-                continue
-            head = read_bytes(stem + ".jsonl", len(CONTINUED))
-            if id in logs and len(head) < len(CONTINUED):
-                self.notes.pop("subagents", None)  # too early to tell, and writing to it will not change the folder
-            if not workflow and CONTINUED.startswith(head):
-                from subagent_hud.clients.claude.strays import carry_over
-
-                if not carry_over(self, id, meta, writes_here=head == CONTINUED):
-                    continue
-            if call_id := text(meta.get("toolUseId")):
-                records.tie(self, call_id, id)
-            entry = self.agents.spawn(id, None)
-            entry.notes["agent"] = id
-            entry.workflow_id = workflow.id if workflow else None
-            self.apply_meta(entry, meta)
-
-    def apply_meta(self, entry: AgentEntry, meta: Json) -> None:
-        if not meta:
-            return
-        entry.notes["meta"] = True
-        teammate = meta.get("taskKind") == "in_process_teammate"
-        entry.describe(
-            type=meta.get("spawnedAgentType" if teammate else "agentType"),  # a teammate's agentType is its name
-            name=meta.get("name"),
-            description=meta.get("description"),
-            team=teammate and (meta.get("teamName") or "team"),
-        )
-        if teammate:
-            self.notes.setdefault("teammates", {}).setdefault(entry.name or "", entry.id)
-        entry.hint(asked_model=meta.get("model") != "inherit" and meta.get("model"))
-        if parent := text(meta.get("parentAgentId")):
-            entry.hint(parent_id=self.agents[parent].id)
-        self.tail.moved = True
-
     def catch_up_main(self) -> None:
         """Apply the lines that skimming held back."""
         for record in self.tail.parse(self.notes.pop("held", ())):
             records.track(self, records.Record(record), self.agents.main)
-
-    def _find_log(self, entry: AgentEntry) -> None:
-        if "pane" in entry.notes and "path" not in entry.notes:
-            from subagent_hud.clients.claude.strays import find_pane
-
-            find_pane(self, entry)
-        elif "agent" in entry.notes:
-            beside = f"{os.path.dirname(self.source.path)}/agent-{entry.notes['agent']}.jsonl"  # 2.0
-            if os.path.exists(beside):
-                entry.notes["path"] = beside

@@ -25,7 +25,7 @@ def locate(path: str, session_id: str | None) -> Source:
         path += ".jsonl"
     elif os.path.isdir(path):
         for source in sorted(_transcripts(path), key=lambda source: -source.modified_at):
-            if source.id == session_id or not (session_id or is_teammate(source.path)):
+            if source.id == session_id or not (session_id or may_be_teammate(source.path)):
                 return source
         raise HudError(f"no session {session_id} in {path}" if session_id else f"no session in {path}")
     return Source("claude", path, Layout(path).id)
@@ -54,10 +54,10 @@ def moved(source: Source) -> Source:
     return source
 
 
-def is_teammate(path: str) -> bool:
+def may_be_teammate(path: str) -> bool:
     """A pane's transcript lies among the sessions, but belongs to its lead's."""
     record = opening(path)
-    return "teamName" in record and record.get("agentName") not in (None, "team-lead")
+    return not record or ("teamName" in record and record.get("agentName") not in (None, "team-lead"))
 
 
 def _transcripts(project: str) -> Iterator[Source]:

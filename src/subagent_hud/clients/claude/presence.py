@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 WRITES_STATE = (2, 1, 358)  # the first release known to write state files and `call-started`
 QUESTIONS = "AskUserQuestion", "ExitPlanMode"
 NEED_PERMISSION = "Bash", "Edit", "Write", "NotebookEdit"
+ASKS_WITHIN = 5  # seconds of the call
 NOTHING_PENDING = {"idle": (MAIN, AGENT, WORKFLOW, SHELL), "shell": (MAIN, AGENT, WORKFLOW)}
 
 
@@ -32,7 +33,8 @@ def read_presence(reader: Reader, *, probe: bool, calling: bool) -> Presence:
             if _started_at(state) == presence.started_at:
                 _apply_state(reader, state, presence)
 
-    for call_id, tool, _, _ in () if main.endings else main.in_flight:
+    turn_is_over = main.endings or (main.seen_at or 0) < max(presence.started_at or 0, presence.settled_at.get(MAIN, 0))
+    for call_id, tool, _, _ in () if turn_is_over else main.in_flight:
         unstarted = tool in NEED_PERMISSION and call_id not in main.notes.get("started", ())
         if tool in QUESTIONS or (unstarted and writes_state and not states and not calling):
             presence.waiting.add(main.id)
@@ -79,14 +81,19 @@ def _started_at(state: Json) -> float:
 
 def _apply_state(reader: Reader, state: Json, presence: Presence) -> None:
     status, main = text(state.get("status")), reader.agents.main
-    presence.settled_at = dict.fromkeys(NOTHING_PENDING.get(status, ()), moment(state.get("statusUpdatedAt")) or 0)
+    since = moment(state.get("statusUpdatedAt")) or 0
+    presence.settled_at = dict.fromkeys(NOTHING_PENDING.get(status, ()), since)
     if status != "waiting":
         return
     presence.waiting.add(main.id)
-    # The file does not say who asks. If just one member is inside a tool, it is that one.
+    # The file does not say who asks. If just one member is inside a tool, which it called just then, it is that one.
     members = [entry for entry in (main, *reader.agents.entries.values()) if not entry.endings]
     in_tools = [entry for entry in members if any(call[1] not in SPAWN_TOOLS for call in entry.in_flight)]
-    if len(in_tools) == 1 and state.get("waitingFor") != "dialog open":
+    if (
+        len(in_tools) == 1
+        and since - (in_tools[0].worked_at or 0) < ASKS_WITHIN
+        and state.get("waitingFor") != "dialog open"
+    ):
         presence.waiting.add(in_tools[0].id)
 
 

@@ -158,7 +158,8 @@ def coordinate(reader: Reader, record: Record, owner: AgentEntry) -> None:
         if data.get("type") == "agent_progress" and call_id and agent_id:  # 2.1.20
             tie(reader, call_id, agent_id).touch(record.at)
     elif kind == "system" and fields.get("subtype") == "turn_duration":
-        owner.notes.pop("pending", None)
+        pending = owner.notes.get("pending", {})  # calls left open would keep skimming from skipping any result
+        owner.notes["pending"] = {id: call for id, call in pending.items() if call[0] in SPAWN_TOOLS}
         if owner.kind == MAIN and release(fields.get("version")) >= REPORTS_PENDING:
             for pending_kind, key in ((AGENT, "pendingBackgroundAgentCount"), (WORKFLOW, "pendingWorkflowCount")):
                 if not fields.get(key):

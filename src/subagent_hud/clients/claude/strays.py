@@ -6,6 +6,7 @@ import os
 
 from subagent_hud.clients.base import forget_oldest
 from subagent_hud.clients.claude import records
+from subagent_hud.clients.claude.agent_files import apply_meta
 from subagent_hud.clients.claude.layout import META
 from subagent_hud.clients.claude.tools import prompt_key
 from subagent_hud.fields import text
@@ -26,7 +27,8 @@ SLACK = 60  # seconds by which a file's time may differ from its records'
 
 def opening(path: str) -> Json:
     """A log's first conversation record."""
-    return next((record for record in first_records(path) if record.get("type") in ("user", "assistant")), {})
+    first = first_records(path, 200)
+    return next((record for record in first if records.Record(record).kind in ("user", "assistant")), {})
 
 
 def inline_owner(reader: Reader, record: Json) -> AgentEntry | None:
@@ -105,7 +107,7 @@ def carry_over(reader: Reader, agent_id: str, meta: Json, *, writes_here: bool) 
     entry = reader.agents[agent_id]
     if "earlier" not in entry.notes:
         entry.notes["earlier"] = {path: stamp_of(path) for path in _earlier_logs(reader, agent_id)}
-        reader.apply_meta(entry, meta)
+        apply_meta(reader, entry, meta)
         for path in entry.notes["earlier"]:
             entry.hint(born_in=path.split("/")[-3])
             try:

@@ -18,9 +18,8 @@ if TYPE_CHECKING:
     from subagent_hud.fields import Json
 
 MOST_PENDING, MOST_UNTIED = 1000, 200
-KEPT_ARGUMENTS = (
-    "run_in_background", "task_id", "agentId", "shell_id", "bash_id", "taskId", "status", "subject", "owner",
-)  # fmt: skip
+TASK_IDS = "task_id", "agentId", "shell_id", "bash_id"
+KEPT_ARGUMENTS = *TASK_IDS, "run_in_background", "to", "taskId", "status", "subject", "owner"
 CUT_OFF = "[Tool call interrupted"  # written on resume, for a call that a dead client left open
 USER_STOPPED = INTERRUPTED, CUT_OFF, "The user doesn't want to proceed", "Interrupted by user"
 
@@ -72,7 +71,7 @@ def apply_result(reader: Reader, record: Json, block: Json, owner: AgentEntry, a
     tool, called_at, arguments = owner.notes.get("pending", {}).pop(call_id, (early, at, {}))
     if tool not in SPAWN_TOOLS and not details:
         details = parse_object(words) if words.startswith("{") else {}  # agents' logs may omit toolUseResult
-    task_id = next(filter(None, [text(arguments.get(key)) for key in KEPT_ARGUMENTS[1:5]]), "")
+    task_id = next(filter(None, [text(arguments.get(key)) for key in TASK_IDS]), "")
 
     if tool in SPAWN_TOOLS and call_id:
         _launch_result(reader, record, block, words, at, background=arguments.get("run_in_background") is True)
@@ -95,6 +94,9 @@ def apply_result(reader: Reader, record: Json, block: Json, owner: AgentEntry, a
         agents.link(workflow.id, text(details.get("taskId")) or workflow.id)
     elif tool == "SendMessage" and text(details.get("resumedAgentId")):
         agents[details["resumedAgentId"]].resume(called_at)
+    elif tool == "SendMessage" and (id := reader.notes.get("teammates", {}).get(arguments.get("to"))):
+        if not agents[id].finished:  # a message wakes a teammate, which may have no log that we can see
+            agents[id].resume(called_at)
     elif tool in ("TaskStop", "KillShell", "KillBash"):
         if target := text(details.get("task_id")) or task_id:
             agents[reader.notes.get("teammates", {}).get(target.partition("@")[0], target)].end(STOPPED, at)

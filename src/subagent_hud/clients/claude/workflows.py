@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from subagent_hud.agents.entry import COMPLETED, FAILED, WORKFLOW
+from subagent_hud.clients.claude.agent_files import adopt_files
 from subagent_hud.clients.claude.notices import ENDINGS
 from subagent_hud.fields import moment, text
 from subagent_hud.storage.files import is_plain_name, list_folder, read_json
@@ -26,7 +27,7 @@ def adopt_workflows(reader: Reader) -> None:
 def follow_workflow(reader: Reader, workflow: AgentEntry) -> None:
     folder, tail = f"{reader.layout.subagents}/workflows/{workflow.id}", reader.tail
     if tail.changed(folder, workflow.notes, "folder"):
-        reader.adopt_files(folder, workflow)
+        adopt_files(reader, folder, workflow)
     for record in tail.records(f"{folder}/journal.jsonl", workflow.notes):
         agent_id, kind = text(record.get("agentId")), record.get("type")
         if not is_plain_name(agent_id):

@@ -47,7 +47,8 @@ class Reader(Client):
 
     @classmethod
     def is_child(cls, source: Source) -> bool:
-        return "subagent" in obj(rollouts.session_meta(source.path).get("source"))
+        meta = rollouts.session_meta(source.path)
+        return not meta or "subagent" in obj(meta.get("source"))
 
     @classmethod
     def moved(cls, source: Source) -> Source:

@@ -7,7 +7,7 @@ import os
 import time
 
 from subagent_hud.clients import home
-from subagent_hud.clients.base import Source
+from subagent_hud.clients.base import MOST_PEEKED, Source
 from subagent_hud.fields import obj, parse_object, text
 from subagent_hud.storage.files import dated_entries, list_folder, modified_at, open_regular
 from subagent_hud.storage.tail import LONG_LINE, StartOver, first_records, stamp_of
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from subagent_hud.storage.tail import Tail
 
 DAY = 86400
-MOST_PEEKED = 200  # of the newest rollouts, when no database says where each works
 LATEST_THREADS = """
     SELECT id FROM threads WHERE cwd = ? AND NOT archived AND source NOT LIKE '%subagent%'
     ORDER BY updated_at DESC LIMIT 20
