@@ -95,7 +95,7 @@ def test_an_old_running_agent_outlasts_newer_finished_ones(log):
 
 def test_a_recent_failure_is_hidden_neither_by_successes_nor_by_a_crowd(log):
     log.finished("bad", "worse", status="failed")
-    log.finished("x", "y", "z")
+    log.finished(*"cdefghijklmn")
     assert [row[0] for row in log.show()[1:3]] == ["✗", "✗"]
     for number in range(17):
         log.launch(f"r{number}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import marshal
 
-from subagent_hud.agents.entry import AGENT, MAIN, AgentEntry
+from subagent_hud.agents.entry import AGENT, FAILED, MAIN, AgentEntry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     Tombstones: TypeAlias = dict[str, bytes | str]
 
 MOST_LIVE = 1000
+FAILURES_SPARED = 2  # since the last prompt, which successes must not push out of the map
 EARLY = "?"  # prefixes the tombstone of an entry that never spawned
 
 
@@ -109,6 +110,9 @@ class AgentMap:
         if len(finished) > self.keep:
             finished.reverse()  # without timestamps, the later spawn is the more recent
             finished.sort(key=lambda entry: entry.ended_at or 0, reverse=True)
+            unseen = [e for e in finished if e.status == FAILED and (e.ended_at or 0) >= (self.prompted_at or 0)]
+            spared = unseen[: min(FAILURES_SPARED, self.keep // 2)]
+            finished.sort(key=lambda entry: entry not in spared)
         if len(live) > MOST_LIVE:
             live = sorted(live, key=lambda entry: entry.seen_at or 0)[-MOST_LIVE:]
         kept: set[str] = set()

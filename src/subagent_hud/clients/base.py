@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from subagent_hud.agents.entry import AgentEntry
+    from subagent_hud.agents.entry import AgentEntry, Time
     from subagent_hud.agents.map import AgentMap
     from subagent_hud.fields import Json
     from subagent_hud.storage.tail import Tail
@@ -141,6 +141,12 @@ class Client:
         return next((other for other in cls.sessions(None) if other.id == source.id), source)
 
     # What every reader shares.
+
+    def prompt(self, owner: AgentEntry, at: Time, content: object, *, typed: bool = True) -> None:
+        """A turn begins. One that the user typed also lets finished rows fold."""
+        owner.prompt(at, content)
+        if typed and owner is self.agents.main:
+            self.agents.prompted_at = at
 
     def read_lines(self, lines: list[bytes], owner: AgentEntry) -> None:
         for record in self.tail.parse(lines, self.skip):

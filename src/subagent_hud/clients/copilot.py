@@ -65,9 +65,7 @@ class Reader(Client):
         if kind.startswith("tool.execution_"):
             self._tool(kind, data, owner, at)
         elif kind == "user.message":
-            owner.prompt(at, data.get("content"))
-            if owner.kind == MAIN and not data.get("source"):
-                self.agents.prompted_at = at
+            self.prompt(owner, at, data.get("content"), typed=not data.get("source"))
         elif kind == "assistant.message":
             owner.describe(model=data.get("model"), intent=heading(text(data.get("reasoningText"))))
             owner.reply(at, data.get("content"), final=not data.get("toolRequests"))

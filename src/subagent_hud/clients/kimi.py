@@ -9,6 +9,7 @@ from subagent_hud.agents.snapshot import Presence
 from subagent_hud.clients import home
 from subagent_hud.clients.activity import describe_call, read_todos
 from subagent_hud.clients.base import Client, Source, forget_oldest
+from subagent_hud.clients.processes import pid_alive
 from subagent_hud.clients.reasons import brief_reason
 from subagent_hud.fields import count, moment, number, obj, prose, text, total
 from subagent_hud.storage.files import digest, is_plain_name, list_folder, modified_at, read_json
@@ -94,10 +95,8 @@ class Reader(Client):
             owner.describe(model=record.get("model"))
             owner.use_tokens(total(record.get("usage"), USAGE))
         elif kind == "turn.prompt":
-            owner.prompt(at, record.get("input"))
+            self.prompt(owner, at, record.get("input"), typed=obj(record.get("origin")).get("kind") in ("user", None))
             owner.notes.setdefault("brief", digest(prose(record.get("input")).strip()))
-            if owner.kind == MAIN and obj(record.get("origin")).get("kind", "user") == "user":
-                self.agents.prompted_at = at
         elif kind == "turn.ended":
             status = ENDINGS.get(text(record.get("reason")), COMPLETED)
             reason = brief_reason(text(obj(record.get("error")).get("message"))) if status == FAILED else ""
@@ -155,8 +154,6 @@ class Reader(Client):
             entry.hint(description=self.notes["briefs"].get(entry.notes.get("brief")))
 
     def presence(self, *, probe: bool, calling: bool) -> Presence:
-        from subagent_hud.clients.processes import pid_alive
-
         folder, processes = f"{self.folder}/presence", []
         for state in [read_json(f"{folder}/{name}") for name in list_folder(folder) if self.source.path]:
             started_at = moment(state.get("startedAt")) or 0

@@ -107,8 +107,7 @@ class Reader(Client):
     def _run(self, event: Json, owner: AgentEntry, at: Time) -> None:
         kind = event.get("kind")
         if kind == "started":
-            owner.prompt(at, event.get("prompt"))
-            self.agents.prompted_at = at if owner.kind == MAIN else self.agents.prompted_at
+            self.prompt(owner, at, event.get("prompt"))
         elif kind == "model_completed":
             owner.touch(at)
             owner.describe(model=event.get("model"))

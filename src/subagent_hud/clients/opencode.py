@@ -126,8 +126,7 @@ class Reader(Client):
             (part_id, moment(updated), parse_object(text(data))) for part_id, updated, data in database.rows(PARTS, id)
         )
         if message.get("role") != "assistant":
-            owner.prompt(at, [part for _, _, part in parts if part.get("type") == "text"])
-            self.agents.prompted_at = at if owner.kind == MAIN else self.agents.prompted_at
+            self.prompt(owner, at, [part for _, _, part in parts if part.get("type") == "text"])
             return True
         ended_at, error = moment(obj(message.get("time")).get("completed")), obj(message.get("error"))
         owner.work(at)

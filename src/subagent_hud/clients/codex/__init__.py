@@ -130,9 +130,8 @@ class Reader(Client):
             owner.use_tokens(count(last.get("total_tokens")), str(count(so_far.get("total_tokens"))))
         elif kind == "user_message" or item.get("type") == "UserMessage":
             words = _legible(prose(item.get("content") or event.get("message")))
-            owner.prompt(at, words)
+            self.prompt(owner, at, words)
             owner.hint(description=words.strip().partition("\n")[0])
-            self.agents.prompted_at = at if owner.kind == MAIN else self.agents.prompted_at
         elif item.get("type") == "SubAgentActivity":
             id = text(item.get("agent_thread_id"))
             if item.get("kind") == "started":

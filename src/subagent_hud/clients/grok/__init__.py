@@ -9,9 +9,20 @@ from subagent_hud.agents.snapshot import Presence
 from subagent_hud.clients import home
 from subagent_hud.clients.activity import describe_call, read_todos
 from subagent_hud.clients.base import Client, Source
+from subagent_hud.clients.grok.folders import (
+    LOG,
+    find,
+    group_of,
+    open_sessions,
+    sessions,
+    source_of,
+    summary_of,
+    working_folder,
+)
+from subagent_hud.clients.processes import pid_alive
 from subagent_hud.clients.reasons import brief_reason
-from subagent_hud.fields import count, moment, obj, objects, parse_objects, prose, text
-from subagent_hud.storage.files import digest, is_plain_name, list_folder, modified_at, read_bytes, read_json
+from subagent_hud.fields import count, moment, obj, objects, text
+from subagent_hud.storage.files import digest, is_plain_name, list_folder, read_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +32,6 @@ if TYPE_CHECKING:
     from subagent_hud.clients.base import Host
     from subagent_hud.fields import Json
 
-LOG = "updates.jsonl"
 ENDINGS = {
     "completed": COMPLETED, "complete": COMPLETED, "failed": FAILED, "error": FAILED,
     "cancelled": STOPPED, "interrupted": STOPPED,
@@ -37,23 +47,15 @@ class Reader(Client):
     def locate(cls, path: str, session_id: str | None) -> Source:
         if os.path.basename(path) in (LOG, "events.jsonl", "summary.json"):
             path = os.path.dirname(path)
-        return _source(path) if os.path.isdir(path) else Source(cls.name, path)
+        return source_of(path) if os.path.isdir(path) else Source(cls.name, path)
 
     @classmethod
     def sessions(cls, folder: str | None, since: float = 0) -> Iterator[Source]:
-        root = os.path.join(home(cls.name), "sessions")
-        open_ids = [session.get("session_id") for session in _open_sessions(home(cls.name))]
-        own_group = _group(folder or "")
-        for group in [own_group] if folder and len(own_group) <= 255 else list_folder(root):
-            for id in list_folder(f"{root}/{group}"):
-                source = _source(f"{root}/{group}/{id}")
-                is_current = source.modified_at and (source.modified_at >= since or id in open_ids)
-                if is_current and (not folder or group == own_group or _folder_of(source) == folder):
-                    yield source
+        return sessions(folder, since)
 
     @classmethod
     def is_child(cls, source: Source) -> bool:
-        summary = _summary(source)
+        summary = summary_of(source)
         return not summary or text(summary.get("session_kind")).startswith("subagent")
 
     @classmethod
@@ -61,8 +63,8 @@ class Reader(Client):
         host, id = super().read_payload(payload), text(payload.get("session_id"))
         folder = os.path.dirname(text(payload.get("transcript_path")))  # absent throughout the first turn
         if not os.path.isdir(folder):
-            folder = _find(os.path.join(home(cls.name), "sessions"), _group(host.folder), id)
-        host.source = _source(os.path.abspath(folder)) if folder else None
+            folder = find(os.path.join(home(cls.name), "sessions"), group_of(host.folder), id)
+        host.source = source_of(os.path.abspath(folder)) if folder else None
         host.rows, host.patience = 4, 10  # of five lines in all
         return host
 
@@ -75,8 +77,8 @@ class Reader(Client):
 
     def discover(self) -> None:
         if not self.agents.folder and self.tail.changed(f"{self.folder}/summary.json", self.notes, "summary"):
-            self.agents.folder = _folder_of(self.source)
-            self.agents.main.hint(model=_summary(self.source).get("current_model_id"))
+            self.agents.folder = working_folder(self.source)
+            self.agents.main.hint(model=summary_of(self.source).get("current_model_id"))
         for name, file, kind in (("subagents", "meta.json", AGENT), ("workflows", "state.json", WORKFLOW)):
             if self.tail.changed(folder := f"{self.folder}/{name}", self.notes, name):
                 for id in sorted(list_folder(folder)):
@@ -108,14 +110,14 @@ class Reader(Client):
             meta = read_json(path)
             self._describe(entry, meta, moment(meta.get("started_at")))
             entry.notes["brief"] = _brief(meta)
-            entry.notes["group"] = _group(text(meta.get("child_cwd")))
+            entry.notes["group"] = group_of(text(meta.get("child_cwd")))
             if status := ENDINGS.get(text(meta.get("status"))):
                 error = text(meta.get("error"))
                 reason = brief_reason(error) if status == FAILED else ""
                 entry.end(status, moment(meta.get("completed_at")), reason, late="process restart" in error)
         if "folder" not in entry.notes:
             root, own_group = os.path.split(os.path.dirname(self.folder))
-            if folder := _find(root, entry.notes.get("group") or own_group, entry.notes.get("session", entry.id)):
+            if folder := find(root, entry.notes.get("group") or own_group, entry.notes.get("session", entry.id)):
                 entry.notes["folder"] = folder
 
     def read(self, record: Json, owner: AgentEntry) -> None:
@@ -137,11 +139,9 @@ class Reader(Client):
             if merged := obj(obj(update.get("rawOutput")).get("TodosUpdated")):  # the `plan` can lag behind
                 owner.todos = read_todos(merged.get("todos"), "content")
         elif kind == "user_message_chunk":
-            owner.prompt(at, prose([update.get("content")]))
-            if owner.kind == MAIN:
-                self.agents.prompted_at = at
+            self.prompt(owner, at, [update.get("content")])
         elif kind == "agent_message_chunk":
-            owner.reply(at, prose([update.get("content")]))
+            owner.reply(at, [update.get("content")])
         elif kind == "agent_thought_chunk":
             owner.touch(at)
         elif kind == "plan":
@@ -151,10 +151,9 @@ class Reader(Client):
         elif kind == "subagent_spawned" and (id := text(update.get("subagent_id"))):
             self._describe(self.agents.spawn(id, at), update, at)
         elif kind == "subagent_finished" and (id := text(update.get("subagent_id"))):
-            # tool_calls includes those that a resumed agent copied, so its log counts better.
-            self.agents[id].report_totals(
-                at, count(update.get("tokens_used")), 0 if self.source.path else count(update.get("tool_calls"))
-            )
+            # This count includes the calls that a resumed agent copied, so it serves only where there are no logs.
+            tools = 0 if self.source.path else count(update.get("tool_calls"))
+            self.agents[id].report_totals(at, count(update.get("tokens_used")), tools)
             if status := ENDINGS.get(text(update.get("status"))):
                 self.agents[id].end(status, at, brief_reason(text(update.get("error"))) if status == FAILED else "")
         elif kind == "workflow_updated" and (id := text(update.get("run_id"))):
@@ -212,60 +211,18 @@ class Reader(Client):
             entry.hint(parent_id=max(earlier, default=(0, ""))[1])
 
     def presence(self, *, probe: bool, calling: bool) -> Presence:
-        from subagent_hud.clients.processes import pid_alive
-
-        root, processes = os.path.abspath(f"{self.folder}/../../.."), []
-        if not self.source.id or not self.source.path:
-            return Presence(calling)
-        for session in _open_sessions(root):
+        listed = open_sessions(f"{self.folder}/../../..") if self.source.path and self.source.id else None
+        processes = []
+        for session in listed or ():
             if session.get("session_id") == self.source.id:
                 opened_at = moment(session.get("opened_at")) or 0
                 processes.append((opened_at, pid_alive(self, count(session.get("pid")), opened_at) if probe else None))
-        is_listed = processes or not read_bytes(f"{root}/active_sessions.json").rstrip().endswith(b"]")
-        return Presence(calling, processes, exited=not is_listed)
+        return Presence(calling, processes, exited=listed is not None and not processes)
 
     def folders(self) -> list[str]:
-        live = [entry for entry in self.agents.entries.values() if not entry.finished]
-        own = [
-            f"{self.folder}/{'workflows' if e.kind == WORKFLOW else 'subagents'}/{e.id}"
-            for e in live
-            if is_plain_name(e.id)
-        ]
-        return [*super().folders(), f"{self.folder}/subagents", *own]
-
-
-def _source(folder: str) -> Source:
-    log = os.path.join(folder, LOG)
-    return Source("grok", log, os.path.basename(folder), modified_at(log))
-
-
-def _summary(source: Source) -> Json:
-    return read_json(f"{os.path.dirname(source.path)}/summary.json")
-
-
-def _folder_of(source: Source) -> str | None:
-    return text(obj(_summary(source).get("info")).get("cwd")) or None
-
-
-def _open_sessions(root: str) -> list[Json]:
-    return parse_objects(read_bytes(f"{root}/active_sessions.json"))
-
-
-def _group(cwd: str) -> str:
-    """The working folder, percent-encoded."""
-    plain = b"-._~"
-    return "".join(
-        [chr(b) if bytes([b]).isalnum() or b in plain else f"%{b:02X}" for b in cwd.encode(errors="replace")]
-    )
-
-
-def _find(root: str, likely_group: str, id: str) -> str:
-    """A session's folder. A long working folder's group has a hashed name, so the others are tried too."""
-    if not is_plain_name(id):
-        return ""
-    if likely_group.strip(".") and os.path.isdir(folder := f"{root}/{likely_group}/{id}"):
-        return folder
-    return next(filter(os.path.isdir, (f"{root}/{group}/{id}" for group in list_folder(root))), "")
+        live = [id for id, entry in self.agents.entries.items() if not entry.finished and is_plain_name(id)]
+        own = [f"{self.folder}/{kind}/{id}" for id in ("", *live) for kind in ("subagents", "workflows")]
+        return [*super().folders(), *own]
 
 
 def _brief(facts: Json) -> bytes:
