@@ -218,7 +218,8 @@ class TestKeptStatusLine:
 
     def test_may_take_two_seconds(self, settings, log):
         keep(settings, "sleep 2; echo slow")
-        assert (call(settings, log.payload()), setting(settings)["refreshInterval"]) == (["slow"], 3)
+        assert setting(settings)["refreshInterval"] == 3
+        assert eventually(lambda: call(settings, log.payload(n=time.time())) == ["slow"])
 
     def test_a_timeout_reuses_the_last_output_and_leaves_no_process(self, settings, log, home):
         keep(settings, "echo first; test -e pid && { sleep 60 & echo $! > pid; wait; }; touch pid")

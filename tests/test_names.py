@@ -139,6 +139,16 @@ def test_a_name_is_for_life_in_every_view_and_a_given_one_wins(log, home, file):
     assert names(stdin=log.payload())["a"] is None
 
 
+def test_a_name_that_could_not_be_stored_gives_way_to_the_stored_one(log, home):
+    configure(home, "names = true")
+    log.launch("a")
+    write(home / "state", "a file in the way")
+    assert names(stdin=log.payload())["a"] in POOLS["explore"]
+    (home / "state").unlink()
+    name = hook("call_a", subagent_type="Plan")["hookSpecificOutput"]["updatedInput"]["name"]
+    assert names(stdin=log.payload()) == {"a": name}
+
+
 def test_a_name_survives_clear(log, home, file):
     configure(home, "names = true")
     log.launch("a")

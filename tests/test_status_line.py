@@ -128,6 +128,14 @@ def test_the_hosts_room_is_respected(log):
     assert (len(rows), max(map(cell_len, rows))) == (4, 50)
 
 
+def test_an_indent_survives_a_host_that_trims_lines(log):
+    for agent, parent in (("a", None), ("b", "a"), ("c", "b")):
+        log.launch(agent, by=parent)
+    for color in ("never", "always"):
+        row = log.tick("--color", color)[3]
+        assert row == row.lstrip()
+
+
 def test_every_state_has_its_own_mark():
     states = "running", "silent", "waiting", "idle", "completed", "failed", "stopped", "assumed"
     assert [len({GLYPHS[state][style] for state in states}) for style in (0, 1)] == [8, 8]

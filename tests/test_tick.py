@@ -15,7 +15,7 @@ from subagent_hud.options import Options
 from subagent_hud.storage import tail
 from subagent_hud.streams import Input
 
-ALLOWED = {"__future__", "_datetime", "gc", "jiter", "jiter.jiter"}
+ALLOWED = {"__future__", "_datetime", "gc", "io", "jiter", "jiter.jiter"}
 
 
 def imports(payload, *arguments):

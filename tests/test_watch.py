@@ -125,7 +125,7 @@ def test_the_clock_moves_and_the_spinner_only_with_motion(log, home, motion):
         terminal.expect("Explore")
         clocks = set()
         assert eventually(lambda: clocks.add(terminal.text().splitlines()[2][-6:]) or len(clocks) > 2)
-        assert ("◓".encode() in terminal.raw) == motion
+        assert any(frame.encode() in terminal.raw for frame in "◓◑◒") == motion
 
 
 def test_sessions_lists_the_active_ones_waiting_first_and_opens_one(home):

@@ -5,6 +5,7 @@ The wheel is tried on each interpreter given, and a git URL on this one.
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -33,6 +34,12 @@ def try_install(requirement, python, home):
     assert "✦ 2/5" in run(command, payload)
     subprocess.run([*install, "--reinstall"], env=os.environ | places, check=True)  # as an upgrade does
     assert "✦ 2/5" in run(command, payload)
+    for recording in PROJECT.glob("fixtures/*/*/truth.json"):
+        truth = json.loads(recording.read_bytes())
+        report = json.loads(
+            run(f"subagent-hud --json --all {shlex.quote(str(recording.parent / truth['transcript']))}")
+        )
+        assert len(report["agents"]) == len(truth["agents"]), recording
     assert "◐ tester" in run("subagent-hud demo")
     run("subagent-hud names on && subagent-hud doctor && subagent-hud uninstall")
     print(f"ok: {Path(requirement).name} on {subprocess.check_output([python, '-V'], text=True).strip()}")

@@ -125,6 +125,12 @@ class StatusLine:
         colors = self.config.colors if options.colored(tick=tick) else None
         lines = status_lines(snapshot, self.host, look, faults, session_line=not kept)
         painted = [(paint_tmux if options.tmux else paint)(line, colors) for line in lines]
+        if tick and not colors and not look.glyph["last"].isascii():
+            # Hosts trim each line, which would move a grandchild under the wrong parent. U+2800 is blank, but no space.
+            painted = [
+                "\u2800" + row[1:] if row[:1] == " " and row.lstrip().startswith(("├", "└", "│")) else row
+                for row in painted
+            ]
         if kept:
             painted = [" ".join([kept.partition("\n")[0], *painted])] if look.one_line else [kept, *painted]
         write_out("\n".join(painted) + "\n")

@@ -110,9 +110,6 @@ class Session:
             from subagent_hud.names.assign import name_agents
 
             names |= name_agents(snapshot, self.project, store=not replay)
-            if not replay:
-                for agent in unnamed:
-                    agent.entry.themed_name = names[agent.entry.id]
-                self.tail.moved = True
+            self.tail.moved = True
         for agent in unnamed:
             agent.themed_name = names[agent.entry.id]

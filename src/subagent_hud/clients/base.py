@@ -7,6 +7,7 @@ import os
 from subagent_hud import HudError
 from subagent_hud.agents.snapshot import Presence
 from subagent_hud.fields import number, obj, text
+from subagent_hud.storage.tail import OutOfTime
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -186,16 +187,20 @@ class Client:
                 self.agents.evict(surplus)
                 self.tail.moved = True
                 return
-            for entry in fresh:
-                looked.add(entry.id)
-                self._read_agent(entry, leaving=True)
+            try:
+                for entry in fresh:
+                    self._read_agent(entry, leaving=True)
+                    looked.add(entry.id)
+            except OutOfTime:
+                self.agents.evict([entry for entry in self.agents.surplus() if entry.id in looked])
+                raise
 
     def trim_if_crowded(self, owner: AgentEntry) -> None:
         if owner is self.agents.main and len(self.agents.entries) > TRIM_ABOVE + self.agents.keep:
-            # Stopping here would leave the batch applied but its bookmark not yet moved.
-            deadline, self.tail.deadline = self.tail.deadline, float("inf")
-            self.trim()
-            self.tail.deadline = deadline
+            try:
+                self.trim()
+            except OutOfTime:
+                pass  # the main log's own bookmark has to move first; then the deadline stops that too
 
     def _read_agent(self, entry: AgentEntry, *, leaving: bool) -> None:
         if self.agents.entries.get(entry.id) is entry:  # it may have been merged into another meanwhile

@@ -23,24 +23,30 @@ FORMAT = 1
 
 
 def name_agents(snapshot: Snapshot, project: str, *, store: bool) -> dict[str, str]:
-    """A name for each agent that has none, by id."""
+    """A name for each agent that has none, by id. Those that are stored are also noted in the entries."""
     entries = [agent.entry for agent in snapshot.agents if not agent.name]
     requests = [(entry.id, entry.type or "", entry.description or "", entry.born_in) for entry in entries]
     given = {agent.name.lower() for agent in snapshot.agents if agent.name}
     project = project or (snapshot.folder if os.path.isdir(snapshot.folder or "") else "") or os.getcwd()
     if store:
         try:
-            return assign(snapshot.id, requests, given, project)
+            names = assign(snapshot.id, requests, given, project)
         except OSError:
             pass  # drawing is repeatable, so names that cannot be stored still mostly hold
+        else:
+            for entry in entries:
+                entry.themed_name = names[entry.id]
+            return names
     return _draw({}, requests, given, project)
 
 
-def assign(session: str, requests: list[Request], given: set[str], project: str) -> dict[str, str]:
+def assign(
+    session: str, requests: list[Request], given: set[str], project: str, patience: float = 0.1
+) -> dict[str, str]:
     """Raises OSError. No name is used twice in a session, since a finished agent can be resumed."""
     path = _path(session)
     os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-    with Lock(os.path.join(os.path.dirname(path), "lock")):
+    with Lock(os.path.join(os.path.dirname(path), "lock"), patience):
         stored = _read(path)
         inherited = {id: _read(_path(earlier)).get(id) for id, _, _, earlier in requests if earlier}
         names = _draw({id: name for id, name in inherited.items() if name} | stored, requests, given, project)

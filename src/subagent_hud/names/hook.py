@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from subagent_hud.fields import Json
 
 TEAMS = "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"
+PATIENCE = 3  # seconds for other launches to get their names; the client allows the hook 5
 
 
 def run_hook() -> int:
@@ -43,7 +44,7 @@ def _named_launch(event: Json) -> Json | None:
         return None
     call_id = text(event.get("tool_use_id")) or os.urandom(8).hex()
     request = call_id, text(launch.get("subagent_type")), text(launch.get("description")), None
-    return launch | {"name": assign(session, [request], set(), project)[call_id]}
+    return launch | {"name": assign(session, [request], set(), project, PATIENCE)[call_id]}
 
 
 def _teams_are_on(project: str) -> bool:

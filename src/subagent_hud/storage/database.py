@@ -32,7 +32,7 @@ class Database:
         path = os.path.abspath(self.path).replace(os.sep, "/").lstrip("/")
         uri = "file:///" + path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
         try:
-            self.connection = sqlite3.connect(f"{uri}?mode=ro{'&immutable=1' * at_rest}", BUSY_FOR, uri=True)
+            self.connection = sqlite3.connect(f"{uri}?mode=ro{'&immutable=1' * at_rest}", timeout=BUSY_FOR, uri=True)
             self.connection.text_factory = lambda data: data.decode(errors="replace")
             self.connection.execute("BEGIN")
         except sqlite3.Error as error:

@@ -4,17 +4,15 @@ import os
 import sys
 import time
 
-PATIENCE = 0.5  # seconds; a tick must not hang
-
 
 class Lock:
-    def __init__(self, path: str) -> None:
-        self.path = path
+    def __init__(self, path: str, patience: float) -> None:
+        self.path, self.patience = path, patience
 
     def __enter__(self) -> None:
         """Raises OSError if it stays taken."""
         self.descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o600)
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + self.patience
         while True:
             try:
                 return _take(self.descriptor)
