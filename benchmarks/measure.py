@@ -8,12 +8,22 @@ import statistics
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 # A process inherits its parent's peak memory, so the one that measures it must be small.
 PEAK = """import os, sys
 usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)[2]
 print(usage.ru_maxrss, file=sys.stderr)"""
+
+
+@contextmanager
+def one_core():
+    """Cores can differ in speed, and successive processes tend to alternate between them."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    yield
+    os.sched_setaffinity(0, cores)
 
 
 class Bench:
@@ -74,10 +84,11 @@ class Bench:
 
     def ratio(self, session, command, stdin):
         """To the bare interpreter just before and after, since a shared machine's speed drifts."""
-        self.bare(session)
-        before = self.bare(session)
-        seconds, output = self.until_complete(session, command, stdin)
-        return seconds / statistics.mean([before, self.bare(session)]), output
+        with one_core():
+            self.bare(session)
+            before = self.bare(session)
+            seconds, output = self.until_complete(session, command, stdin)
+            return seconds / statistics.mean([before, self.bare(session)]), output
 
     def cold(self, session, command, stdin=b"", rounds=3):
         ratios = []
@@ -104,4 +115,4 @@ class Bench:
         while b"catching up" in output:
             _, result = self.run(session, [self.python, "-S", "-c", PEAK, *command], stdin)
             peak, output = max(peak, int(result.stderr)), result.stdout
-        return peak / (1e6 if sys.platform == "darwin" else 1e3)
+        return peak / 1e3

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/performance.md. Every session lies in a throw-away home."""
+"""Prints the tables of docs/performance.md. Every session lies in a throw-away home. Needs Linux."""
 
 import argparse
 import json
