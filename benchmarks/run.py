@@ -15,7 +15,7 @@ from pathlib import Path
 
 import live
 from measure import Bench
-from sessions import CLIENTS, Claude, Generated
+from sessions import CLIENTS, Claude, CopilotInBackground, CopilotWithTodos, Generated
 
 GENERATOR = Path(__file__).parent.parent.parent / "shared/tools/make_session.py"
 
@@ -106,6 +106,14 @@ class Run:
                     session, [*hud, "name-agent"], lambda n: json.dumps(launch | {"tool_use_id": str(n)}).encode()
                 ),
             )
+
+        table("Copilot tick, 10 MB", "Warm")
+        for name, *shape in (
+            ("Opening `session.db`", CopilotWithTodos, 10, 20),
+            ("200 idle agents", CopilotInBackground, 10, 200),
+        ):
+            with self.session(*shape) as session:
+                row(name, bench.warm(session, hud, json.dumps(session.payload).encode()))
 
     def watch(self):
         table("`watch`, 100 MB Claude Code session", "")

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 import uuid
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import quote
@@ -172,7 +173,7 @@ class Generated(Claude):
 
 
 class Copilot(Session):
-    client = "copilot"
+    client, mode = "copilot", "sync"
 
     def start(self):
         self.path = self.home / f".copilot/session-state/{self.id}/events.jsonl"
@@ -208,11 +209,27 @@ class Copilot(Session):
         self.event(
             "tool.execution_start", None, toolCallId=f"call_{agent}", toolName="task", arguments={"description": task}
         )
-        self.event("subagent.started", agent, toolCallId=f"call_{agent}", agentName="explore", executionMode="sync")
+        self.event("subagent.started", agent, toolCallId=f"call_{agent}", agentName="explore", executionMode=self.mode)
         self.event("system.message", agent, content=self.corpus[:20_000])
 
     def finish(self, agent):
         self.event("subagent.completed", agent, toolCallId=f"call_{agent}")
+
+
+class CopilotWithTodos(Copilot):
+    """Its database changes before every tick."""
+
+    def grow(self):
+        super().grow()
+        with closing(sqlite3.connect(self.path.with_name("session.db"))) as database, database:
+            database.execute("CREATE TABLE IF NOT EXISTS todos (title, status)")
+            database.execute("INSERT INTO todos VALUES ('Step', 'done')")
+
+
+class CopilotInBackground(Copilot):
+    """Its finished agents stay idle."""
+
+    mode = "background"
 
 
 class Kimi(Session):
