@@ -60,10 +60,12 @@ def _client_of_path(path: str, given: str) -> str:
         return given or "opencode"
     if path.endswith(".zst"):
         return given or "codex"
-    records = list(first_records(path, 100))
+    has_records = False
+    for record in first_records(path, 100):
+        has_records, recognised = True, clients.client_of_record(record)
+        if recognised or "message" in record or "sessionId" in record:
+            return given or recognised or "claude"
     is_being_written = head.lstrip().startswith(b"{") and len(head.strip().splitlines()) == 1
-    if head.strip() and not records and not is_being_written:
+    if head.strip() and not has_records and not is_being_written:
         raise HudError(f"{path} is not a transcript: expected UTF-8 with one JSON object on each line")
-    recognised = next(filter(None, map(clients.client_of_record, records)), None)
-    is_claudes = any("message" in record or "sessionId" in record for record in records)
-    return given or recognised or ("claude" if is_claudes else SIGNS.get(os.path.basename(path), "claude"))
+    return given or SIGNS.get(os.path.basename(path), "claude")
