@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from subagent_hud import HudError, __version__
-from subagent_hud.clients import HOMES, HOSTS
+from subagent_hud.clients import HOMES
 from subagent_hud.options import FLAGS, Options
 from subagent_hud.streams import complain
 
@@ -56,6 +56,8 @@ def run(arguments: list[str]) -> int:
 
 
 def _parser() -> Parser:
+    from subagent_hud.setup.slots import SLOTS
+
     parser = Parser(
         prog="subagent-hud",
         usage="%(prog)s [PATH] [flags]\n       %(prog)s COMMAND ...",
@@ -80,7 +82,7 @@ def _parser() -> Parser:
     install = add("install", "become a client's status line, keeping the one that is there", "setup.install:install")
     uninstall = add("uninstall", "put back what was there before", "setup.install:uninstall")
     for command in (install, uninstall):
-        command.add_argument("--client", choices=HOSTS, default="claude")
+        command.add_argument("--client", choices=SLOTS, default="claude")
         command.add_argument("--scope", choices=("user", "local"), default="user", help="local: this project only")
         command.add_argument("--dry-run", action="store_true", help="show the diff and change nothing")
     install.add_argument("--replace", action="store_true", help="do not draw the status line that is there")

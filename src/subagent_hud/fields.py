@@ -80,6 +80,15 @@ def prose(content: object) -> str:
     return "\n".join([block["text"] for block in objects(content) if text(block.get("text"))])
 
 
+def first_line(words: str) -> str:
+    return words.strip().partition("\n")[0]
+
+
+def base_name(path: str) -> str:
+    """Of a path from any platform."""
+    return path.replace("\\", "/").rstrip("/").rpartition("/")[2]
+
+
 def moment(value: object) -> float | None:
     """Epoch seconds, from ISO 8601 (UTC unless it says otherwise) or from an epoch in s, ms, µs or ns."""
     if isinstance(value, str) and not value.isdecimal():

@@ -45,13 +45,16 @@ def _run(command: str, stdin: bytes, timeout: float) -> str | None:
     """None on a timeout. A failure gives no output, as it did in the host."""
     import subprocess
 
-    from subagent_hud.setup.shell import shell_call
-
     watched, held = os.pipe()
-    posix = sys.platform != "win32"
+    if posix := sys.platform != "win32":
+        call = ["/bin/sh", "-c", WATCHED, "sh", command, str(watched)]
+    else:
+        from subagent_hud.setup.shell import shell_call
+
+        call = shell_call(command)
     try:
         process = subprocess.Popen(
-            ["/bin/sh", "-c", WATCHED, "sh", command, str(watched)] if posix else shell_call(command),
+            call,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

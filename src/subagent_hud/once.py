@@ -9,7 +9,7 @@ from subagent_hud import HudError, clients
 from subagent_hud.clients.base import Host, Source
 from subagent_hud.options import Options
 from subagent_hud.render.look import Look
-from subagent_hud.render.paint import paint, paint_tmux
+from subagent_hud.render.paint import guard_indent, paint, paint_tmux
 from subagent_hud.render.status import status_lines
 from subagent_hud.session import KEEP_ALL, Session
 from subagent_hud.settings.config import load_config
@@ -126,11 +126,7 @@ class StatusLine:
         lines = status_lines(snapshot, self.host, look, faults, session_line=not kept)
         painted = [(paint_tmux if options.tmux else paint)(line, colors) for line in lines]
         if tick and not colors and not look.glyph["last"].isascii():
-            # Hosts trim each line, which would move a grandchild under the wrong parent. U+2800 is blank, but no space.
-            painted = [
-                "\u2800" + row[1:] if row[:1] == " " and row.lstrip().startswith(("├", "└", "│")) else row
-                for row in painted
-            ]
+            painted = list(map(guard_indent, painted))
         if kept:
             painted = [" ".join([kept.partition("\n")[0], *painted])] if look.one_line else [kept, *painted]
         write_out("\n".join(painted) + "\n")

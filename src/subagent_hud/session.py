@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from subagent_hud import clients
+from subagent_hud.agents.entry import RUNNING
 from subagent_hud.agents.map import MOST_LIVE, AgentMap
 from subagent_hud.agents.snapshot import Snapshot
 from subagent_hud.storage.tail import OutOfTime, StartOver, Tail
@@ -73,7 +74,7 @@ class Session:
         return snapshot
 
     def problems(self) -> list[str]:
-        too_many = self.agents.evicted.get("running") and f"over {MOST_LIVE} live agents: the oldest are only counted"
+        too_many = self.agents.evicted.get(RUNNING) and f"over {MOST_LIVE} live agents: the oldest are only counted"
         return [problem for problem in (self.tail.problem, too_many) if problem]
 
     def save(self) -> bool:

@@ -19,7 +19,6 @@ HOMES = {
     "opencode": ("XDG_DATA_HOME", "opencode", "~/.local/share/opencode"),
     "muse": ("XDG_DATA_HOME", "muse", "~/.local/share/muse"),
 }
-HOSTS = "claude", "copilot", "kimi", "grok"  # those that can run a status line
 RECORD_KEYS = frozenset({"type", "message", "role", "method", "payload", "payload_type", "parentUuid"})
 
 
@@ -36,7 +35,7 @@ def home(name: str) -> str:
 
 def is_record(value: Json) -> bool:
     """As opposed to a status line payload."""
-    return not RECORD_KEYS.isdisjoint(value) or any(key.startswith("retained_") for key in value)
+    return not RECORD_KEYS.isdisjoint(value) or _is_muse_wrapper(value)
 
 
 def is_installed(name: str) -> bool:
@@ -53,7 +52,7 @@ def client_of_payload(payload: Json) -> str:
 
 def client_of_record(record: Json) -> str | None:
     """None for Claude Code's, which have the fewest marks and are the default."""
-    if "payload_type" in record or any(key.startswith("retained_") for key in record):
+    if "payload_type" in record or _is_muse_wrapper(record):
         return "muse"
     if "payload" in record and "type" in record:
         return "codex"
@@ -62,3 +61,7 @@ def client_of_record(record: Json) -> str | None:
     if "." in str(record.get("type")) and "data" in record:
         return "copilot"
     return "kimi" if "protocol_version" in record or ("." in str(record.get("type")) and "time" in record) else None
+
+
+def _is_muse_wrapper(record: Json) -> bool:
+    return any(key.startswith("retained_") for key in record)

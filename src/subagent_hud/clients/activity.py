@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from subagent_hud.agents.entry import count_todos
-from subagent_hud.fields import objects, text
+from subagent_hud.fields import base_name, objects, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def describe_call(tool: str, arguments: Json) -> str | None:
     if kind in BOOKKEEPING:
         return None
     if kind in FILE_TOOLS:
-        target = _first(arguments, FILE_KEYS).replace("\\", "/").rstrip("/").rpartition("/")[2]
+        target = base_name(_first(arguments, FILE_KEYS))
     elif kind in SEARCH_TOOLS:
         pattern = _first(arguments, ("pattern", "query"))
         target = pattern and f'"{pattern[:LONGEST]}"'

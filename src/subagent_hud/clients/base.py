@@ -137,9 +137,7 @@ class Client:
     @classmethod
     def moved(cls, source: Source) -> Source:
         """Where a session is now, if its client moves sessions."""
-        if os.path.exists(source.path):
-            return source
-        return next((other for other in cls.sessions(None) if other.id == source.id), source)
+        return source
 
     # What every reader shares.
 

@@ -58,7 +58,12 @@ class Reader(Client):
     def read(self, record: Json, owner: AgentEntry) -> None:
         kind, data, at = text(record.get("type")), obj(record.get("data")), moment(record.get("timestamp"))
         if kind in ("subagent.started", "subagent.completed", "subagent.failed"):
-            self._lifecycle(kind, data, text(record.get("agentId")), at)
+            agent_id = text(record.get("agentId"))
+            id = text(data.get("toolCallId")) or agent_id  # keyed by the launching call, which every release gives
+            if id and kind == "subagent.started":
+                self._started(self.agents.link(id, agent_id or id), data, agent_id, at)
+            elif id:
+                self._ended(self.agents[id], kind, data, at)
             return
         if id := text(record.get("agentId")) or text(data.get("parentToolCallId")):  # 1.0.24 has only the latter
             owner = self.agents[id]
@@ -96,19 +101,15 @@ class Reader(Client):
         elif kind in ("session.start", "session.resume", "session.shutdown"):
             self._client_changed(kind, data, at)
 
-    def _lifecycle(self, kind: str, data: Json, agent_id: str, at: Time) -> None:
-        """Agents are keyed by the call that launched them, which every release gives."""
-        if not (id := text(data.get("toolCallId")) or agent_id):
-            return
-        entry = self.agents.link(id, agent_id or id) if kind == "subagent.started" else self.agents[id]
-        if kind == "subagent.started":
-            self.agents.spawn(id, at)
-            entry.describe(type=data.get("agentType") or data.get("agentName"), asked_model=data.get("model"))
-            entry.hint(parent_id=self.agents[parent].id if (parent := text(data.get("parentId"))) else None)
-            if agent_id and "task" not in entry.notes:  # in 1.0.24 these two are generic
-                entry.hint(name=data.get("agentDisplayName"), description=data.get("agentDescription"))
-            entry.notes["stays"] = bool(agent_id) and data.get("executionMode") == "background"
-            return
+    def _started(self, entry: AgentEntry, data: Json, agent_id: str, at: Time) -> None:
+        self.agents.spawn(entry.id, at)
+        entry.describe(type=data.get("agentType") or data.get("agentName"), asked_model=data.get("model"))
+        entry.hint(parent_id=self.agents[parent].id if (parent := text(data.get("parentId"))) else None)
+        if agent_id and "task" not in entry.notes:  # in 1.0.24 these two are generic
+            entry.hint(name=data.get("agentDisplayName"), description=data.get("agentDescription"))
+        entry.notes["stays"] = bool(agent_id) and data.get("executionMode") == "background"
+
+    def _ended(self, entry: AgentEntry, kind: str, data: Json, at: Time) -> None:
         if kind == "subagent.failed":
             entry.end(FAILED, at, brief_reason(text(data.get("error"))))
         elif data.get("cancelled") is True:

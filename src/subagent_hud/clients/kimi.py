@@ -80,8 +80,8 @@ class Reader(Client):
             state = read_json(path)
             self.agents.folder = text(state.get("cwd")) or self.agents.folder
             for id, agent in obj(state.get("agents")).items():
-                is_new = id in self.agents.entries or id not in self.agents
-                if obj(agent).get("type") == "sub" and is_plain_name(id) and is_new:
+                is_evicted = id not in self.agents.entries and id in self.agents
+                if obj(agent).get("type") == "sub" and is_plain_name(id) and not is_evicted:
                     labels = obj(agent.get("labels"))  # the top-level parentAgentId is always `main`
                     parent = labels.get("parentAgentId") != "main" and labels.get("parentAgentId")
                     entry = self.agents.spawn(id, None)

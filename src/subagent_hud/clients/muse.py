@@ -11,7 +11,7 @@ from subagent_hud.clients.activity import describe_call, read_todos
 from subagent_hud.clients.base import MOST_PEEKED, Client, Source
 from subagent_hud.clients.processes import is_locked, ran_here
 from subagent_hud.clients.reasons import brief_reason
-from subagent_hud.fields import moment, obj, objects, parse_object, text, total
+from subagent_hud.fields import first_line, moment, obj, objects, parse_object, text, total
 from subagent_hud.storage.files import dated_entries, is_plain_name, modified_at
 from subagent_hud.storage.tail import first_records
 
@@ -92,7 +92,7 @@ class Reader(Client):
             entry.describe(
                 type=role if " " not in role else path[-2] if len(path) > 2 else "",  # a role may be free text
                 role=" " in role and role,
-                description=text(facts.get("objective")).strip().partition("\n")[0],
+                description=first_line(text(facts.get("objective"))),
                 parent_id=parent != id and parent in self.agents and parent,
             )
         elif kind == "child_session_bound" and is_plain_name(session := text(facts.get("child_session_id"))):

@@ -102,11 +102,11 @@ class Reader(Client):
 
     def _read_messages(self, database: Database, session: str, entry: AgentEntry) -> None:
         """Rows change in place, so the bookmark stays before a message until that is complete."""
-        created, id = entry.notes.get("read", (0, ""))
-        if id and not any(database.rows("SELECT 1 FROM message WHERE id = ?", id)):
+        bookmark = entry.notes.get("read", (0, ""))
+        if bookmark[1] and not any(database.rows("SELECT 1 FROM message WHERE id = ?", bookmark[1])):
             raise StartOver  # reverted
         open_message = None
-        for id, created, data in database.rows(MESSAGES, session, *entry.notes.get("read", (0, ""))):
+        for id, created, data in database.rows(MESSAGES, session, *bookmark):
             message = parse_object(text(data))
             if open_message and message.get("role") != "assistant":
                 continue  # queued behind it; only another reply shows that it was abandoned

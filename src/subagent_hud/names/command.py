@@ -133,7 +133,7 @@ def _read_import(path: str) -> Json:
 
 
 def _merge(content: Json, given: Json) -> None:
-    _add(content, [clean_name(name) for name in given.get("names") or () if name and clean_name(name)])
+    _add(content, [usable for name in given.get("names") or () if (usable := clean_name(name or ""))])
     if given.get("remove"):
         content["remove"] = _union(content.get("remove"), given["remove"])
     if given.get("rename"):

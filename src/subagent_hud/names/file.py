@@ -81,8 +81,9 @@ class Checker:
 
     def _names(self, value: object, where: str) -> list[str]:
         names = self._words(value, MOST_NAMES, where)
-        self.problems += [f"{where}: {name[:40]!r} is not a usable name" for name in names if not clean_name(name)]
-        return list(filter(None, map(clean_name, names)))
+        cleaned = [(name, clean_name(name)) for name in names]
+        self.problems += [f"{where}: {name[:40]!r} is not a usable name" for name, usable in cleaned if not usable]
+        return [usable for _, usable in cleaned if usable]
 
     def _words(self, value: object, most: int, where: str) -> list[str]:
         items = self._first(self._check(Items, value, where) or [], most, where)

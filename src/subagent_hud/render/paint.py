@@ -22,6 +22,11 @@ def paint(line: Line, colors: dict[str, str] | None) -> str:
     )
 
 
+def guard_indent(row: str) -> str:
+    """Hosts trim a plain row, which would move a grandchild under the wrong parent. U+2800 is blank, but no space."""
+    return "\u2800" + row[1:] if row[:1] == " " and row.lstrip().startswith(("├", "└", "│")) else row
+
+
 def paint_tmux(line: Line, colors: dict[str, str] | None) -> str:
     """In tmux `#` starts a format, a style or a command, and `##` is the character itself."""
     painted = []

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 
 from subagent_hud.agents.entry import RUNNING, WAITING
+from subagent_hud.fields import base_name
 from subagent_hud.render.text import clean, duration, fit, join, plural, width_of
 
 TYPE_CHECKING = False
@@ -40,7 +41,7 @@ def model(facts: Facts) -> Line:
 
 def folder(facts: Facts) -> Line:
     path = facts.host.folder or (facts.snapshot and facts.snapshot.folder) or ""
-    return facts.name(path.replace("\\", "/").rstrip("/").rpartition("/")[2] or path)
+    return facts.name(base_name(path) or path)
 
 
 def branch(facts: Facts) -> Line:

@@ -96,8 +96,8 @@ def _choose(snapshot: Snapshot, look: Look) -> tuple[list[Agent], Line]:
     counts = [
         [(f"{hidden.count(status)} {status}", status)] for status in (WAITING, RUNNING, FAILED) if status in hidden
     ]
-    if len(recent) > len(finished) + hidden.count(FAILED) and len(shown) + len(finished) < look.rows and not hidden:
-        done = snapshot.counts["total"] - snapshot.live_count - len(finished) - hidden.count(FAILED)
+    if not hidden and len(recent) > len(finished) and len(shown) + len(finished) < look.rows:
+        done = snapshot.counts["total"] - snapshot.live_count - len(finished)
         counts = [[(f"{done} done", "dim")]]
     shown += [agent for agent in recent if agent in finished]
     for workflow in snapshot.workflows:

@@ -121,6 +121,15 @@ def join(parts: list[Line], separator: Span) -> Line:
     return [span for part in parts if part for span in (separator, *part)][1:]
 
 
+def join_within(parts: dict[str, Line], separator: Span, width: int, least_useful_first: tuple[str, ...]) -> Line:
+    """Whole parts are left out until the rest fits."""
+    parts = dict(parts)
+    for name in least_useful_first:
+        if width_of(join(list(parts.values()), separator)) > width:
+            del parts[name]
+    return join(list(parts.values()), separator)
+
+
 def duration(seconds: float) -> str:
     minutes, seconds = divmod(int(seconds), 60)
     hours, minutes = divmod(minutes, 60)

@@ -166,15 +166,15 @@ class TomlDocument(Document):
         if not isinstance(table, dict):
             raise self.refusal(1, f"the value above `{key}` is not a table")
         if below and key not in table:
-            table[key] = {below[0]: value} if len(below) == 1 else {}
-            if len(below) > 1:
-                self._set(table[key], tuple(below), value)
+            for inner in reversed(below):
+                value = {inner: value}
+            table[key] = value
         elif below:
             self._set(table[key], tuple(below), value)
         elif value is None:
             table.pop(key, None)
         elif isinstance(value, dict) and isinstance(table.get(key), dict):
-            for inner in {*table[key], *value} - set(value):
+            for inner in set(table[key]) - set(value):
                 del table[key][inner]
             for inner in value:
                 self._set(table[key], (inner,), value[inner])

@@ -27,6 +27,7 @@ from subagent_hud.storage.last_error import last_error
 
 OK, NOTE, FAIL = ("✓", "green"), ("!", "yellow"), ("✗", "red")
 LONGEST_RUN = 10  # seconds
+NOT_SET = "no status line is set"
 
 
 class Finding(NamedTuple):
@@ -58,7 +59,7 @@ def _hosts(only: str | None) -> Iterator[Finding]:
     in_use = any(finding.topic == "command" for findings in by_host.values() for finding in findings)
     for findings in by_host.values():
         for finding in findings:  # a second client that was never set up is not a fault
-            unused = in_use and finding.detail.startswith("no status line")
+            unused = in_use and finding.detail.startswith(NOT_SET)
             yield finding._replace(level=NOTE) if unused else finding
     for name in present:
         if name not in SLOTS:
@@ -81,7 +82,7 @@ def _host(client: str) -> Iterator[Finding]:
 
     scope = next((scope for scope, document in documents.items() if document.get(slot.keys)), "")
     if not scope:
-        yield Finding(FAIL, title, f"no status line is set in {files['user']}", f"run `{install}`")
+        yield Finding(FAIL, title, f"{NOT_SET} in {files['user']}", f"run `{install}`")
         return
     path, setting = files[scope], obj(documents[scope].get(slot.keys))
     command, install = text(setting.get("command")), install + ("" if scope == "user" else " --scope local")

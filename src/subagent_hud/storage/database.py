@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from subagent_hud.storage.files import read_bytes
+from subagent_hud.storage.files import read_bytes, wal_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class Database:
         if not header.startswith(b"SQLite format 3"):
             raise OSError(0, "Not a readable SQLite database", self.path)
         # Opening a WAL database that nobody has open would create files beside it.
-        at_rest = header[18:19] == b"\2" and not os.path.exists(os.path.realpath(self.path) + "-wal")
+        at_rest = header[18:19] == b"\2" and not os.path.exists(wal_of(self.path))
         path = os.path.abspath(self.path).replace(os.sep, "/").lstrip("/")
         uri = "file:///" + path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
         try:

@@ -96,6 +96,11 @@ def dated_entries(root: str, most: int | None = None) -> list[str]:
     return found
 
 
+def wal_of(database: str) -> str:
+    """SQLite keeps it beside a link's target."""
+    return (os.path.realpath(database) if os.path.islink(database) else database) + "-wal"
+
+
 def modified_at(path: str) -> float:
     """Zero if there is no such file."""
     try:

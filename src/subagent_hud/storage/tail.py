@@ -7,7 +7,7 @@ import time
 from io import BytesIO
 
 from subagent_hud.fields import parse, parse_object
-from subagent_hud.storage.files import digest, open_regular
+from subagent_hud.storage.files import digest, open_regular, wal_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -132,8 +132,7 @@ class Tail:
         return True
 
     def database_changed(self, path: str, marks: Json) -> bool:
-        wal = (os.path.realpath(path) if os.path.islink(path) else path) + "-wal"
-        return self.changed(path, marks, "database") | self.changed(wal, marks, "wal")
+        return self.changed(path, marks, "database") | self.changed(wal_of(path), marks, "wal")
 
     def check_time(self) -> None:
         if self._is_late():

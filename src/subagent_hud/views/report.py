@@ -11,7 +11,7 @@ from subagent_hud.render import segments
 from subagent_hud.render.look import Look
 from subagent_hud.render.rows import COLUMNS, agent_cells, align, column_widths, indents, nest
 from subagent_hud.render.status import live_in_order
-from subagent_hud.render.text import Line, clean, join, width_of
+from subagent_hud.render.text import Line, clean, join_within, width_of
 from subagent_hud.views.timeline import latest_batch, receipt, timeline
 
 STATES = {
@@ -46,7 +46,7 @@ class Report:
         snapshot, look = self.snapshot, self.look
         facts = segments.Facts(snapshot, Host(), look)
         parts = {
-            "folder": [(text, "bold") for text, _ in segments.folder(facts)],
+            "folder": project(facts),
             "state": family_state(snapshot, look),
             "goal": segments.goal(facts),
             "agents": segments.counter(snapshot, look),
@@ -54,12 +54,8 @@ class Report:
             "shells": segments.shells(facts),
             "model": [(clean(self.shared_model), "dim")] if self.shared_model else [],
         }
-        for least_useful in ("shells", "todos", "model", "folder", ""):
-            line = [*badge(snapshot.client), (" ", ""), *join(list(parts.values()), look.dot)]
-            if width_of(line) <= look.width:
-                break
-            parts.pop(least_useful, None)
-        return line
+        lead = [*badge(snapshot.client), (" ", "")]
+        return lead + join_within(parts, look.dot, look.width - width_of(lead), ("shells", "todos", "model", "folder"))
 
     def above(self, agent: Agent) -> Agent | None:
         return self.snapshot.above(agent) or self.teams.get(agent.entry.team or "")
@@ -106,6 +102,10 @@ class Report:
 def badge(client: str) -> Line:
     reader = clients.load(client)
     return [(f" {reader.title} ", f"reverse {reader.color}")]
+
+
+def project(facts: segments.Facts) -> Line:
+    return [(text, "bold") for text, _ in segments.folder(facts)]
 
 
 def family_state(snapshot: Snapshot, look: Look) -> Line:

@@ -13,7 +13,7 @@ from subagent_hud.render.rows import align
 from subagent_hud.render.text import Line, clean, join, rough_duration, width_of
 from subagent_hud.views.canvas import Canvas, Row
 from subagent_hud.views.following import SLICE, ActiveSessions, Follower
-from subagent_hud.views.report import Branch, Report, badge, family_state
+from subagent_hud.views.report import Branch, Report, badge, family_state, project
 from subagent_hud.views.timeline import timeline
 
 if TYPE_CHECKING:
@@ -184,7 +184,7 @@ def session_lines(followers: list[Follower], look: Look) -> list[Line]:
         row = {"client": badge(follower.session.source.client) if follower.session else []}
         if snapshot := follower.snapshot:
             facts, quiet = segments.Facts(snapshot, Host(), look), snapshot.now - (snapshot.active_at or snapshot.now)
-            row["project"] = [(text, "bold") for text, _ in segments.folder(facts)]
+            row["project"] = project(facts)
             row["state"], row["agents"] = family_state(snapshot, look), segments.counter(snapshot, look)
             age = [(f"{rough_duration(quiet)} ago", "dim")] if quiet >= 60 else []
             row["more"] = join([segments.goal(facts), segments.todos(facts), age], look.dot)

@@ -5,7 +5,7 @@ from collections import Counter
 from subagent_hud.agents.entry import AGENT, COMPLETED, FAILED, IDLE, RUNNING, STOPPED, WAITING
 from subagent_hud.agents.snapshot import Agent, Snapshot
 from subagent_hud.render.look import Look
-from subagent_hud.render.text import Line, amount, clean, duration, fit, join, plural, width_of
+from subagent_hud.render.text import Line, amount, clean, duration, fit, join, join_within, plural, width_of
 
 LONGEST_LABEL = 34
 OUTCOMES = {COMPLETED: "done", FAILED: FAILED, STOPPED: STOPPED, IDLE: IDLE, RUNNING: RUNNING, WAITING: WAITING}
@@ -63,11 +63,7 @@ def receipt(batch: list[Agent], snapshot: Snapshot, look: Look) -> Line:
         parts["time"] = [(f"{duration(worked)} of agent time ({worked / span:.1f}{look.glyph['times']} parallel)", "")]
     parts["tools"] = [(plural(tools, "tool use"), "")] if tools else []
     parts["tokens"] = [(f"{amount(tokens)} tokens", "")] if tokens else []
-    for least_useful in ("time", "tools", "tokens", ""):
-        if width_of(line := join(list(parts.values()), look.dot)) <= look.width:
-            break
-        parts.pop(least_useful, None)
-    return line
+    return join_within(parts, look.dot, look.width, ("time", "tools", "tokens"))
 
 
 def _lifetime(agent: Agent, snapshot: Snapshot) -> tuple[float, float]:

@@ -12,7 +12,7 @@ from subagent_hud.clients.finding import find_source
 from subagent_hud.fields import Json
 from subagent_hud.once import StatusLine
 from subagent_hud.options import Options
-from subagent_hud.render.document import document
+from subagent_hud.render.document import SCHEMA, document
 from subagent_hud.render.text import Line, clean, join
 from subagent_hud.settings.config import load_config
 from subagent_hud.storage.cache import Cache
@@ -144,7 +144,7 @@ def _content(feed: Follower | ActiveSessions) -> Json | None:
         return document(feed.snapshot) if feed.snapshot else None
     snapshots = [follower.snapshot for follower in feed.active() if follower.snapshot]
     sessions = [document(snapshot) | {"folder": clean(snapshot.folder or "") or None} for snapshot in snapshots]
-    return None if feed.behind else {"schema": 1, "sessions": sessions}
+    return None if feed.behind else {"schema": SCHEMA, "sessions": sessions}
 
 
 def _without_clocks(content: Json) -> object:

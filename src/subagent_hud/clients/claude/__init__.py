@@ -62,7 +62,7 @@ class Reader(Client):
             window = obj(obj(payload.get("rate_limits")).get(key))
             if (used := number(window.get("used_percentage"))) is not None:
                 host.limits += ((label, used, moment(window.get("resets_at"))),)
-        setting = winning_status_line(host.project)[1]
+        setting = winning_status_line(host.project)
         host.patience = max(number(setting.get("refreshInterval")) or 0, 1)
         if host.width:
             host.width = max(host.width - 4 - 2 * int(number(setting.get("padding")) or 0), 1)
@@ -141,8 +141,11 @@ class Reader(Client):
 
             tie_strays(self)
 
-    def conclude(self) -> None:
+    def finish_pipe(self) -> None:
         self.catch_up_main()
+        super().finish_pipe()
+
+    def conclude(self) -> None:
         if "tasks" in self.notes or any(map(os.path.isdir, self.layout.task_lists)):
             from subagent_hud.clients.claude.tasks import share_out_tasks
 

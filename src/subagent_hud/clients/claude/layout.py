@@ -42,9 +42,9 @@ def settings_files(project: str) -> dict[str, str]:
     return files | {"user": os.path.join(home("claude"), "settings.json")}
 
 
-def winning_status_line(project: str) -> tuple[str | None, Json]:
-    """The `statusLine` setting that applies in a project, and the file that it is in."""
+def winning_status_line(project: str) -> Json:
+    """The `statusLine` setting that applies in a project."""
     for path in settings_files(project).values():
         if setting := obj(read_json(path).get("statusLine")):
-            return path, setting
-    return None, {}
+            return setting
+    return {}

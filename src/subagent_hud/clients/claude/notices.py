@@ -46,9 +46,16 @@ def apply_announcement(reader: Reader, record: Record, owner: AgentEntry) -> Non
     elif record.fields.get("subtype") == "local_command":
         launch = parse_object(element(words, "forked-skill-launch"))
         if is_plain_name(agent_id := text(launch.get("agentId"))):
-            skill = reader.agents.spawn(agent_id, at, parent=owner)
-            skill.hint(description=launch.get("description"))
-            skill.notes.update(agent=agent_id, launched=True)
+            spawn_skill(reader, agent_id, launch.get("description"), owner, at)
+
+
+def spawn_skill(reader: Reader, agent_id: str, description: object, owner: AgentEntry, at: Time) -> AgentEntry:
+    """A forked skill, typed or called. It has no `Agent` call."""
+    skill = reader.agents.spawn(agent_id, at, parent=owner)
+    skill.hint(description=description)
+    if is_plain_name(agent_id):
+        skill.notes.update(agent=agent_id, launched=True)
+    return skill
 
 
 def apply_notices(reader: Reader, words: str, at: Time, *, copy: bool) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from subagent_hud.agents.entry import COMPLETED, FAILED, SHELL, STOPPED, WORKFLOW
 from subagent_hud.clients.activity import read_todos
 from subagent_hud.clients.base import forget_oldest
-from subagent_hud.clients.claude.notices import ENDINGS, apply_status, element
+from subagent_hud.clients.claude.notices import ENDINGS, apply_status, element, spawn_skill
 from subagent_hud.clients.claude.records import INTERRUPTED, SPAWN_TOOLS, tie
 from subagent_hud.clients.reasons import brief_reason
 from subagent_hud.fields import count, obj, parse_object, prose, text
@@ -81,10 +81,7 @@ def apply_result(reader: Reader, record: Json, block: Json, owner: AgentEntry, a
     elif shell_id := text(details.get("backgroundTaskId")):
         agents.spawn(shell_id, at, SHELL)
     elif tool == "Skill" and details.get("status") == "forked" and text(details.get("agentId")):
-        skill = agents.spawn(details["agentId"], called_at, parent=owner)
-        skill.hint(description="/" + text(details.get("commandName")))
-        if is_plain_name(skill.id):
-            skill.notes.update(agent=skill.id, launched=True)
+        skill = spawn_skill(reader, details["agentId"], "/" + text(details.get("commandName")), owner, called_at)
         if not details.get("background"):
             skill.end(COMPLETED, at)
     elif tool == "Workflow" and is_plain_name(text(details.get("runId"))):

@@ -12,7 +12,7 @@ from subagent_hud.clients.codex import rollouts
 from subagent_hud.clients.codex.rollouts import born_at
 from subagent_hud.clients.processes import is_locked, ran_here
 from subagent_hud.clients.reasons import brief_reason
-from subagent_hud.fields import count, moment, obj, parse_object, prose, text
+from subagent_hud.fields import count, first_line, moment, obj, parse_object, prose, text
 from subagent_hud.storage.files import is_plain_name
 
 TYPE_CHECKING = False
@@ -131,14 +131,14 @@ class Reader(Client):
         elif kind == "user_message" or item.get("type") == "UserMessage":
             words = _legible(prose(item.get("content") or event.get("message")))
             self.prompt(owner, at, words)
-            owner.hint(description=words.strip().partition("\n")[0])
+            owner.hint(description=first_line(words))
         elif item.get("type") == "SubAgentActivity":
             id = text(item.get("agent_thread_id"))
             if item.get("kind") == "started":
                 self._spawn(id, owner, at, description=_task_name(item), asked_model=item.get("model"))
             self._reported(id, text(item.get("kind")), at)
         elif item.get("type") == "CollabAgentToolCall":
-            task = _legible(text(item.get("prompt"))).strip().partition("\n")[0]
+            task = first_line(_legible(text(item.get("prompt"))))
             for id in map(text, ids) if isinstance(ids := item.get("receiver_thread_ids"), list) else ():
                 if item.get("tool") == "spawn_agent":
                     self._spawn(id, owner, at, description=task)
@@ -161,7 +161,7 @@ class Reader(Client):
             owner.describe(intent=heading(prose(item.get("summary"))))
         elif kind == "message" and item.get("role") == "assistant":
             owner.reply(at, words := _legible(prose(item.get("content"))))
-            owner.describe(intent=item.get("phase") == "commentary" and words.strip().partition("\n")[0])
+            owner.describe(intent=item.get("phase") == "commentary" and first_line(words))
         elif kind == "agent_message" and not owner.endings and not owner.tools:
             owner.prompt(at, _legible(prose(item.get("content"))))
         elif kind == "message" and (words := prose(item.get("content"))).startswith(NOTIFICATION):

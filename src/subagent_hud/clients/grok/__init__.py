@@ -77,8 +77,8 @@ class Reader(Client):
 
     def discover(self) -> None:
         if not self.agents.folder and self.tail.changed(f"{self.folder}/summary.json", self.notes, "summary"):
-            self.agents.folder = working_folder(self.source)
-            self.agents.main.hint(model=summary_of(self.source).get("current_model_id"))
+            self.agents.folder = working_folder(summary := summary_of(self.source))
+            self.agents.main.hint(model=summary.get("current_model_id"))
         for name, file, kind in (("subagents", "meta.json", AGENT), ("workflows", "state.json", WORKFLOW)):
             if self.tail.changed(folder := f"{self.folder}/{name}", self.notes, name):
                 for id in sorted(list_folder(folder)):

@@ -29,8 +29,8 @@ def summary_of(source: Source) -> Json:
     return read_json(f"{os.path.dirname(source.path)}/summary.json")
 
 
-def working_folder(source: Source) -> str | None:
-    return text(obj(summary_of(source).get("info")).get("cwd")) or None
+def working_folder(summary: Json) -> str | None:
+    return text(obj(summary.get("info")).get("cwd")) or None
 
 
 def open_sessions(grok_home: str) -> list[Json] | None:
@@ -59,5 +59,5 @@ def sessions(folder: str | None, since: float) -> Iterator[Source]:
         for id in list_folder(f"{root}/{group}"):
             source = source_of(f"{root}/{group}/{id}")
             is_current = source.modified_at and (source.modified_at >= since or id in open_ids)
-            if is_current and (not folder or group == own_group or working_folder(source) == folder):
+            if is_current and (not folder or group == own_group or working_folder(summary_of(source)) == folder):
                 yield source
