@@ -155,7 +155,7 @@ def test_a_record_of_format_1_still_uninstalls(settings):
     write(type(settings)(record_path(str(settings))), record)
     hud("uninstall")
     assert setting(settings)["command"] == "echo mine"
-    assert os.path.basename(record_path("/a/settings.json")) == "b75b8345ba8df384.json"
+    assert os.path.basename(record_path("/a/settings.json")) == "53a625eff757e4f2.json"
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Themed names: the registry, assignments, the hook and the edits."""
 
+import hashlib
 import json
 import re
 import shutil
@@ -10,7 +11,6 @@ from support import Log, configure, hud, run, write
 
 from subagent_hud.names.file import clean_name
 from subagent_hud.names.registry import Registry, load_registry
-from subagent_hud.storage.files import digest
 
 POOLS = Registry().pools
 
@@ -170,8 +170,15 @@ def test_a_replay_repeats_its_names_and_stores_nothing(log, home):
 def test_assignments_of_format_1_still_open(log, home):
     configure(home, "names = true")
     log.launch("a")
-    write(home / f"state/subagent-hud/names/{digest('s1').hex()}.json", {"format": 1, "names": {"call_a": "Stored"}})
+    write(home / "state/subagent-hud/names/s1.json", {"format": 1, "names": {"call_a": "Stored"}})
     assert names(log.path) == {"a": "Stored"}
+
+
+def test_a_session_id_never_leads_out_of_the_names_folder(home):
+    event = {"session_id": "../../out", "tool_name": "Agent", "tool_use_id": "c", "tool_input": {"prompt": "p"}}
+    assert hud("name-agent", stdin=event) == hud("name-agent", stdin=event) != ""
+    stored = [path.relative_to(home / "state/subagent-hud").as_posix() for path in home.rglob("*.json")]
+    assert stored == [f"names/{hashlib.sha256(b'../../out').hexdigest()[:16]}.json"]
 
 
 def test_the_hook_adds_only_a_name_which_the_status_line_shares(log, home):

@@ -8,7 +8,7 @@ import jiter
 
 from subagent_hud.fields import obj, text
 from subagent_hud.names.registry import load_registry
-from subagent_hud.storage.files import digest, own_folder, read_json, write_atomically
+from subagent_hud.storage.files import lasting_name, own_folder, read_json, write_atomically
 from subagent_hud.storage.lock import Lock
 
 TYPE_CHECKING = False
@@ -66,7 +66,7 @@ def _draw(known: dict[str, str], requests: list[Request], given: set[str], proje
 
 
 def _path(session: str) -> str:
-    return os.path.join(own_folder("STATE"), "names", f"{digest(session).hex()}.json")
+    return os.path.join(own_folder("STATE"), "names", f"{lasting_name(session)}.json")
 
 
 def _read(path: str) -> dict[str, str]:

@@ -8,7 +8,7 @@ from subagent_hud import HudError
 from subagent_hud.clients import home
 from subagent_hud.clients.claude.layout import settings_files
 from subagent_hud.fields import Json
-from subagent_hud.storage.files import digest, own_folder, read_json, write_atomically
+from subagent_hud.storage.files import lasting_name, own_folder, read_json, write_atomically
 
 RECORD_FORMAT = 1
 
@@ -41,7 +41,7 @@ def scopes(client: str) -> dict[str, str]:
 
 
 def record_path(settings: str) -> str:
-    return os.path.join(own_folder("STATE"), "installs", f"{digest(settings).hex()}.json")
+    return os.path.join(own_folder("STATE"), "installs", f"{lasting_name(settings)}.json")
 
 
 def read_record(settings: str) -> Json:

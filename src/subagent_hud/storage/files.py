@@ -43,8 +43,20 @@ def is_plain_name(name: str) -> bool:
 
 
 def digest(data: bytes | str) -> bytes:
-    """Eight bytes of SipHash, as for .pyc files. It is built in, while zlib and hashlib take time to load."""
+    """Eight bytes of SipHash, as for .pyc files. It is built in, while zlib and hashlib take time to load.
+
+    Another Python may hash differently, so it must not name or check anything but the cache.
+    """
     return source_hash(0, data if isinstance(data, bytes) else data.encode(errors="replace"))
+
+
+def lasting_name(key: str) -> str:
+    """For a file that has to be found again after any upgrade."""
+    if is_plain_name(key) and key.isascii() and key.replace("-", "").replace("_", "").isalnum():
+        return key
+    from hashlib import sha256
+
+    return sha256(key.encode(errors="replace")).hexdigest()[:16]
 
 
 def open_regular(path: str) -> BinaryIO:
