@@ -63,6 +63,14 @@ def test_a_change_is_seen_at_once_however_the_file_was_saved(home, log):
         assert [row[0] for row in log.tick()[1:]] == [mark]
 
 
+def test_a_file_that_could_not_be_read_is_read_once_it_can_be(home, log):
+    (home / "config/subagent-hud/config.toml").mkdir(parents=True)
+    assert log.tick()[-1].startswith("config.toml: ")
+    (home / "config/subagent-hud/config.toml").rmdir()
+    configure(home, "")
+    assert "config.toml" not in log.tick()[-1]
+
+
 def test_thresholds_and_colours_apply(home, log):
     configure(home, "silence = 20\ncolors.warning = 'bright_blue'")
     log.launch("a")

@@ -7,7 +7,7 @@ import shutil
 import sqlite3
 import subprocess
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 from support import COMMAND, FIXTURES, append, copy_recording, eventually, hud, posix_only, read, statuses, write
@@ -188,6 +188,31 @@ def test_copilots_pid_counts_only_in_this_machines_own_folder(home, tmp_path):
             copilot("subagent.started", "a", toolCallId="c"),
         )
         assert json.loads(hud(log, "--json"))["agents"][0]["status"] == status
+
+
+@pytest.mark.skipif(not os.path.exists("/proc/locks"), reason="needs Linux")
+def test_a_held_lock_is_found_among_many_and_a_released_one_ends_the_agents(home, tmp_path):
+    import fcntl
+
+    log = muse_session(home / "data/muse", os.getcwd())
+    append(log, muse_run(time.time() - START, "started", prompt="Go on"))
+    files = [write(tmp_path / f"{number}.lock", "") for number in range(300)]  # a table of several pages
+    files.insert(150, write(log.with_name(".session.lock"), ""))
+    with ExitStack() as held:
+        for file in files:
+            fcntl.flock(held.enter_context(file.open()), fcntl.LOCK_EX)
+        assert statuses(json.loads(hud(log, "--json")))["asks"] == "waiting"
+    assert statuses(json.loads(hud(log, "--json")))["asks"] == "stopped"
+
+
+def test_copilots_persona_is_the_roots_own_selection(tmp_path):
+    log = tmp_path / "s/events.jsonl"
+    append(log, copilot("subagent.started", "a", toolCallId="c"), copilot("subagent.selected", "a", agentName="child"))
+    assert "@" not in hud(log)
+    append(log, copilot("subagent.selected", agentName="squad", agentDisplayName="Squad"))
+    assert hud(log).startswith("@Squad · ")
+    append(log, copilot("subagent.deselected"))
+    assert "@" not in hud(log)
 
 
 def test_a_squad_role_sits_beside_the_name_however_the_roster_was_saved(tmp_path):

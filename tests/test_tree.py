@@ -66,6 +66,15 @@ def test_an_unclear_agent_is_refused_with_the_choices(name, says):
     assert (result.returncode, says in result.stderr, "Map the auth flow" in result.stderr) == (2, True, True)
 
 
+@pytest.mark.parametrize("form", [[], ["--json"], ["--one-line"]])
+def test_a_log_that_cannot_be_read_is_named_in_every_form(log, form):
+    log.launch("a")
+    log.file("a").unlink()
+    log.file("a").mkdir()
+    result = run("tree", log.path, "--width", 400, *form)
+    assert (result.stdout + result.stderr).count("cannot read") == 1
+
+
 def test_demo_prints_one_frame_when_piped_and_leaves_nothing(home):
     assert "└ ◐ Explore" in hud("demo")
     assert json.loads(hud("demo", "--json"))["counts"]["running"] == 3

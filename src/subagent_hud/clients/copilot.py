@@ -86,6 +86,9 @@ class Reader(Client):
             owner.use_tokens(total(usage, ("inputTokens", "outputTokens")), text(record.get("id")))
         elif kind == "subagent.configured":
             owner.notes["single_turn"] = data.get("multiTurn") is False
+        elif kind in ("subagent.selected", "subagent.deselected") and owner.kind == MAIN:  # a persona, not a spawn
+            owner.name = None
+            owner.describe(name=kind == "subagent.selected" and (data.get("agentDisplayName") or data.get("agentName")))
         elif kind == "permission.requested":
             owner.ask(text(data.get("requestId")), at)
         elif kind == "permission.completed":

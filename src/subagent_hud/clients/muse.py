@@ -9,7 +9,7 @@ from subagent_hud.agents.snapshot import Presence
 from subagent_hud.clients import home
 from subagent_hud.clients.activity import describe_call, read_todos
 from subagent_hud.clients.base import MOST_PEEKED, Client, Source
-from subagent_hud.clients.processes import is_locked, ran_here
+from subagent_hud.clients.processes import any_locked, ran_here
 from subagent_hud.clients.reasons import brief_reason
 from subagent_hud.fields import first_line, moment, obj, objects, parse_object, text, total
 from subagent_hud.storage.files import dated_entries, is_plain_name, modified_at
@@ -142,7 +142,7 @@ class Reader(Client):
     def presence(self, *, probe: bool, calling: bool) -> Presence:
         lock = f"{os.path.dirname(self.source.path)}/.session.lock"
         can_tell = probe and os.path.exists(lock) and ran_here(self, self.agents.main.seen_at)
-        return Presence(calling, [(0, is_locked(lock))] if can_tell else [], exited=bool(self.notes.get("ended")))
+        return Presence(calling, [(0, any_locked([lock]))] if can_tell else [], exited=bool(self.notes.get("ended")))
 
 
 def _source(log: str) -> Source:

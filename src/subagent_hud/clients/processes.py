@@ -7,7 +7,7 @@ import sys
 import time
 
 from subagent_hud.clients import home
-from subagent_hud.storage.files import read_bytes
+from subagent_hud.storage.tail import stamp_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,12 +33,11 @@ def pid_alive(reader: Client, pid: int, started_at: Time) -> bool | None:
     return True
 
 
-def is_locked(path: str) -> bool | None:
-    """From the kernel's table, since trying the lock could make the client miss it. None except on Linux."""
-    if not os.path.exists("/proc/locks"):
-        return None
+def any_locked(paths: list[str]) -> bool | None:
+    """From the kernel's table, since trying a lock could make the client miss it. None except on Linux."""
     try:
-        inode = os.stat(path).st_ino
+        with open("/proc/locks", "rb") as file:
+            table = file.read()
     except OSError:
-        return False
-    return b":%d " % inode in read_bytes("/proc/locks")
+        return None
+    return any(b":%d " % stamp[0] in table for stamp in map(stamp_of, paths) if stamp)

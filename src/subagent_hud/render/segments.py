@@ -49,7 +49,8 @@ def branch(facts: Facts) -> Line:
 
 
 def persona(facts: Facts) -> Line:
-    return facts.name(facts.host.persona and f"@{facts.host.persona}", "accent")
+    name = facts.host.persona or (facts.snapshot and facts.snapshot.main.name)
+    return facts.name(f"@{name}", "accent") if name else []
 
 
 def mode(facts: Facts) -> Line:

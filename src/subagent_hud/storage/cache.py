@@ -65,7 +65,8 @@ class Cache:
 
     def derived(self, path: str, derive: Callable[[str], Any]) -> Any:
         """What `derive` makes of a file, which is called only when the file has changed."""
-        key, content = f"derived {path}", digest(read_bytes(path, LARGEST_SOURCE))
+        key, data = f"derived {path}", read_bytes(path, LARGEST_SOURCE)
+        content = digest(data) if data else (os.path.isfile(path), os.access(path, os.R_OK))  # empty, or unreadable?
         known, value = self.load(key) or (None, None)
         if known != content:
             self.save(key, (content, value := derive(path)))

@@ -42,7 +42,9 @@ def run(options: Options) -> None:
         snapshot = session.snapshot(options.clock(), replay=bool(options.now))
         session.save()
         if options.json or options.one_line or options.tmux:
-            StatusLine(options).draw(snapshot)
+            line = StatusLine(options)
+            line.faults += session.problems()
+            line.draw(snapshot)
             return
         canvas = Canvas(options, config)
         report = Report(snapshot, canvas.look)

@@ -10,7 +10,7 @@ from subagent_hud.clients.activity import describe_call, heading, read_todos
 from subagent_hud.clients.base import Client
 from subagent_hud.clients.codex import rollouts
 from subagent_hud.clients.codex.rollouts import born_at
-from subagent_hud.clients.processes import is_locked, ran_here
+from subagent_hud.clients.processes import any_locked, ran_here
 from subagent_hud.clients.reasons import brief_reason
 from subagent_hud.fields import count, first_line, moment, obj, parse_object, prose, text
 from subagent_hud.storage.files import is_plain_name
@@ -201,7 +201,8 @@ class Reader(Client):
         if not (probe and os.path.isdir(locks) and ran_here(self, self.agents.main.seen_at)):
             return Presence(calling)
         threads = [self.source.id, *[id for id, entry in self.agents.entries.items() if not entry.finished]]
-        return Presence(calling, [(0, is_locked(f"{locks}/{id}.lock")) for id in threads if is_plain_name(id)])
+        paths = [f"{locks}/{id}.lock" for id in threads if is_plain_name(id)]
+        return Presence(calling, [(0, any_locked(paths))] if paths else [])
 
 
 def _begins_own_history(record: Json, payload: Json, owner: AgentEntry) -> bool:
