@@ -149,6 +149,14 @@ def test_a_hand_written_entry_for_us_is_not_wrapped(settings):
     assert "--keep" not in setting(settings)["command"]
 
 
+@pytest.mark.parametrize("key", ["padding", "command", "refreshInterval"])
+def test_a_null_in_the_previous_status_line_comes_back(settings, key):
+    before = write(settings, {"statusLine": MINE | {key: None}}).read_bytes()
+    hud("install")
+    hud("uninstall")
+    assert settings.read_bytes() == before
+
+
 def test_a_record_of_format_1_still_uninstalls(settings):
     write(settings, {"statusLine": {"command": f"/old/python {shell.ENTRY}", "refreshInterval": 1}})
     record = {"format": 1, "previous": MINE, "sources": {}, "depth": 1, "written": {"refreshInterval": 1, "padding": 0}}

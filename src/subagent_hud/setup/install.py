@@ -134,9 +134,8 @@ def _restore_slot(document: Document, keys: tuple[str, ...], setting: Json, reco
     previous, written = record.get("previous"), obj(record.get("written"))
     if isinstance(previous, dict):  # keys that we never set stay as the user has them now
         ours = {*written, "command"}
-        kept = {key: value if key in ours else setting.get(key) for key, value in previous.items()}
-        added = {key: value for key, value in setting.items() if key not in ours and key not in previous}
-        previous = {key: value for key, value in (kept | added).items() if value is not None}
+        kept = {key: value for key, value in previous.items() if key in ours or key in setting}
+        previous = kept | {key: value for key, value in setting.items() if key not in ours}
     _restore(document, keys, previous, record)
     for depth in range(len(keys) - 1, record.get("depth", len(keys)) - 1, -1):
         if document.get(keys[:depth]) == {}:
