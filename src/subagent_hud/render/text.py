@@ -123,11 +123,10 @@ def join(parts: list[Line], separator: Span) -> Line:
 
 def join_within(parts: dict[str, Line], separator: Span, width: int, least_useful_first: tuple[str, ...]) -> Line:
     """Whole parts are left out until the rest fits."""
-    parts = dict(parts)
-    for name in least_useful_first:
-        if width_of(join(list(parts.values()), separator)) > width:
-            del parts[name]
-    return join(list(parts.values()), separator)
+    parts, droppable = dict(parts), list(least_useful_first)
+    while width_of(line := join(list(parts.values()), separator)) > width and droppable:
+        del parts[droppable.pop(0)]
+    return line
 
 
 def duration(seconds: float) -> str:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from subagent_hud.fields import Json
 
 LARGEST_DOCUMENT = 16 << 20
+LONGEST_NAME = 200
 READ = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 PLATFORM_FOLDERS = {  # Linux, macOS, Windows
@@ -39,7 +40,7 @@ def own_folder(purpose: str) -> str:
 
 def is_plain_name(name: str) -> bool:
     """Whether an id from a log can be part of a path without leading elsewhere."""
-    return 0 < len(name) < 200 and name[0] != "." and name.isprintable() and not set(name) & {"/", "\\", ":"}
+    return 0 < len(name) < LONGEST_NAME and name[0] != "." and name.isprintable() and not set(name) & {"/", "\\", ":"}
 
 
 def digest(data: bytes | str) -> bytes:
@@ -52,7 +53,7 @@ def digest(data: bytes | str) -> bytes:
 
 def lasting_name(key: str) -> str:
     """For a file that has to be found again after any upgrade."""
-    if is_plain_name(key) and key.isascii() and key.replace("-", "").replace("_", "").isalnum():
+    if len(key) < LONGEST_NAME and key.isascii() and key.replace("-", "").replace("_", "").isalnum():
         return key
     from hashlib import sha256
 
